@@ -1,0 +1,188 @@
+"""The `harness` command. Each command imports what it needs, so that `--help` is quick."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from harness import folders, registry
+from harness.errors import HarnessError, InputError, explain, printable, suggest
+
+if TYPE_CHECKING:
+    from harness.runner import Outcome
+
+FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+app = typer.Typer(
+    help="Benchmark recommender systems from YAML suites.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Suite = Annotated[str, Argument(help="A suite file, or the name of a shipped suite.")]
+Plugins = Annotated[
+    list[Path] | None, Option("--plugin", metavar="FILE.py", help="Use this file's plugins too.")
+]
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="PATH=VALUE", help="Change the suite: experiments/main/seeds=[0]."),
+]
+DataDir = Annotated[Path | None, Option(help="Holds a folder for each dataset. Or HARNESS_DATA.")]
+CacheDir = Annotated[Path | None, Option(help="Holds finished cells. Or HARNESS_CACHE.")]
+Offline = Annotated[bool, Option("--offline", help="Download nothing. Or HARNESS_OFFLINE=1.")]
+
+
+@app.command("check", help="Run a suite, and fail unless all of it runs and meets its 'expect'.")
+@app.command("run", help="Train and score a suite's models, print its tables and write a report.")
+def run(
+    context: typer.Context,
+    suite: Suite,
+    only: Annotated[
+        list[str] | None, Option(metavar="EXPERIMENT", help="Run this one alone; repeatable.")
+    ] = None,
+    out: Annotated[Path | None, Option(help="The report's folder; default results/SUITE.")] = None,
+    data_dir: DataDir = None,
+    cache_dir: CacheDir = None,
+    no_cache: Annotated[bool, Option("--no-cache", help="Leave the cache alone.")] = False,
+    offline: Offline = False,
+    settings: Settings = None,
+    plugins: Plugins = None,
+    jobs: Annotated[int | None, Option(min=1, help="Cells at once; default one a core.")] = None,
+    threads: Annotated[int, Option(min=1, help="Threads for each cell.")] = 1,
+    device: Annotated[str, Option(help="cpu, cuda or auto.")] = "cpu",
+    traceback: Annotated[bool, Option("--traceback", help="Show errors in full.")] = False,
+) -> None:
+    from harness import runner
+    from harness.report.display import Display
+
+    if traceback:
+        os.environ["HARNESS_TRACEBACK"] = "1"
+    display = Display()
+    try:
+        outcome = runner.run(
+            suite,
+            only=only or (),
+            out=out,
+            data_dir=data_dir,
+            cache_dir=cache_dir,
+            no_cache=no_cache,
+            offline=offline,
+            set=settings or (),
+            plugins=plugins or (),
+            jobs=jobs,
+            threads=threads,
+            device=device,
+            trackers=[display],
+        )
+    except KeyboardInterrupt:
+        display.close()
+        _complain("interrupted" + ("" if no_cache else "; run it again to go on from here"))
+        raise typer.Exit(INTERRUPTED) from None
+    finally:
+        display.close()
+    raise typer.Exit(_conclude(outcome, checking=context.info_name == "check"))
+
+
+def _conclude(outcome: "Outcome", checking: bool) -> int:
+    ran = bool(len(outcome.datasets))
+    if ran:
+        _say([f"Report: {outcome.out / 'report.md'}"])
+    for cell, failure in outcome.failures.items():
+        details = f"\n{failure.traceback}" if _wants_traceback() else ""
+        _complain(f"{cell.experiment}: {cell} failed: {failure.message}{details}")
+    if outcome.verdicts or checking:
+        unmet = [f"Not met: {verdict.text}" for verdict in outcome.verdicts if not verdict.met]
+        total = len(outcome.verdicts)
+        _say([*unmet, f"{total - len(unmet)} of {total} expectations met."])
+    _say(f"Skipped {dataset}: {reason}" for dataset, reason in outcome.skipped.items())
+    if checking:
+        return 0 if outcome.passed else FAILED
+    return FAILED if outcome.failures else 0 if ran else BAD_INPUT
+
+
+@app.command()
+def validate(suite: Suite, settings: Settings = None, plugins: Plugins = None) -> None:
+    """Check a suite and print its plan, without data or training."""
+    from harness.describe import describe_plan
+    from harness.suite.plan import make_plan
+
+    with registry.including(plugins or ()):
+        _say(describe_plan(make_plan(suite, settings or ())))
+
+
+@app.command("list")
+def list_plugins(
+    kind: Annotated[
+        str | None, Argument(help="models, datasets, metrics, steps, splits, suites")
+    ] = None,
+    plugins: Plugins = None,
+) -> None:
+    """List what is installed."""
+    kinds = [*registry.KINDS, "suite"]
+    if kind and kind.removesuffix("s") not in kinds:
+        raise InputError(f"unknown kind '{kind}'; {suggest(kind, [f'{k}s' for k in kinds])}")
+    with registry.including(plugins or ()) as found:
+        for each in [kind.removesuffix("s")] if kind else kinds:
+            lines = [f"  {entry.name:24}{entry.provider}" for entry in found.entries(each)]
+            if each == "suite":
+                lines = [f"  {name}" for name in folders.shipped_suites()]
+            _say([f"{each}s", *lines])
+
+
+@app.command()
+def describe(name: Annotated[str, Argument(help="A plugin.")], plugins: Plugins = None) -> None:
+    """Show a plugin's paper, departures and parameters."""
+    from harness.describe import describe_plugin
+
+    with registry.including(plugins or ()):
+        _say(describe_plugin(name))
+
+
+@app.command()
+def data(
+    name: Annotated[str, Argument(help="A dataset plugin.")],
+    data_dir: DataDir = None,
+    cache_dir: CacheDir = None,
+    offline: Offline = False,
+    plugins: Plugins = None,
+) -> None:
+    """Fetch or verify a dataset, and print its statistics."""
+    from harness.describe import describe_data
+
+    places = folders.data_dir(data_dir), folders.cache_dir(cache_dir)
+    with registry.including(plugins or ()):
+        _say(describe_data(name, *places, folders.is_offline(offline)))
+
+
+def _say(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(printable(line), flush=True)
+
+
+def _complain(message: str) -> None:
+    print(f"error: {printable(message)}", file=sys.stderr)
+
+
+def _wants_traceback() -> bool:
+    return os.environ.get("HARNESS_TRACEBACK", "0") != "0"
+
+
+def main() -> None:
+    log = logging.getLogger("harness")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    try:
+        app(prog_name="harness")
+    except Exception as error:
+        if _wants_traceback():
+            raise
+        known = isinstance(error, HarnessError)
+        _complain(explain(error) + ("" if known else " (HARNESS_TRACEBACK=1 shows where)"))
+        sys.exit(BAD_INPUT if known else FAILED)

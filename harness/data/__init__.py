@@ -1,0 +1,1 @@
+"""The read-only arrays that pass from stage to stage."""

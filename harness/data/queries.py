@@ -1,0 +1,76 @@
+"""What a model is asked, and the answers that it is not shown."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from harness.data.ragged import Ragged, read_only
+
+
+@dataclass(frozen=True, eq=False)
+class Queries:
+    """For each query, a user and what is known at that moment."""
+
+    users: np.ndarray
+    times: np.ndarray
+    history: Ragged  # the items of the user's earlier sessions, oldest first, with repeats
+    history_sessions: Ragged  # beside each of those, a number that changes with the session
+    context: Ragged  # the known items of the present session, in order
+
+    def __post_init__(self) -> None:
+        read_only(self.users)
+        read_only(self.times)
+
+    @classmethod
+    def from_lists(
+        cls,
+        users: Sequence[int],
+        sessions: Sequence[Sequence[Sequence[int]]],
+        contexts: Sequence[Sequence[int]],
+    ) -> "Queries":
+        """From each query's user, earlier sessions and context."""
+        return cls(
+            users=np.array(users, np.int64),
+            times=np.zeros(len(users), np.int64),
+            history=Ragged.from_lists([i for s in past for i in s] for past in sessions),
+            history_sessions=Ragged.from_lists(
+                [number for number, s in enumerate(past) for _ in s] for past in sessions
+            ),
+            context=Ragged.from_lists(contexts),
+        )
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    def take(self, rows: np.ndarray) -> "Queries":
+        return Queries(
+            self.users[rows],
+            self.times[rows],
+            self.history.take(rows),
+            self.history_sessions.take(rows),
+            self.context.take(rows),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Exam:
+    """Queries with their answers, and the rules of marking that every model shares."""
+
+    queries: Queries
+    targets: Ragged
+    excluded: Ragged  # distinct items that are taken out of a query's ranking
+    tie_seeds: np.ndarray  # the seed of the order in which each query's tied scores fall
+    n_items: int
+
+    def __len__(self) -> int:
+        return len(self.queries)
+
+    def take(self, rows: np.ndarray) -> "Exam":
+        return Exam(
+            self.queries.take(rows),
+            self.targets.take(rows),
+            self.excluded.take(rows),
+            self.tie_seeds[rows],
+            self.n_items,
+        )

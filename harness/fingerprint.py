@@ -1,0 +1,137 @@
+"""Cache keys: a hash of everything that a result depends on."""
+
+import ast
+import hashlib
+import importlib.metadata
+import importlib.util
+import inspect
+import json
+import sys
+from collections.abc import Iterator
+from functools import cache
+from importlib.machinery import PathFinder
+from pathlib import Path
+from typing import Any
+
+from harness.kinds.model import Child
+from harness.kinds.plugin import Choice, Plugin
+from harness.load.files import digest
+from harness.params import Params
+
+LIBRARIES = ("numpy", "scipy", "pandas", "numba", "torch", "duckdb", "pyarrow")
+# Parts of the core that cannot change a stored result.
+_PRESENTATION = {"cli.py", "describe.py", "expect.py", "report", "testing"}
+
+
+def key_of(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+@cache
+def versions() -> dict[str, str]:
+    found = {name: importlib.metadata.version(name) for name in LIBRARIES}
+    return {"python": sys.version.split()[0], **found}
+
+
+@cache
+def core_key() -> str:
+    root = Path(__file__).parent
+    files = [f for f in root.rglob("*.py") if f.relative_to(root).parts[0] not in _PRESENTATION]
+    return key_of(sorted(map(digest, files)), versions())
+
+
+class Fingerprints:
+    """Hashes plugins and files, each once. Make a new one for each run: files change."""
+
+    def __init__(self) -> None:
+        self.of_file = cache(digest)
+        self.of_choice = cache(lambda choice: self._of_choice(choice))
+        self._of_class = cache(self._sources)
+        self._imports = cache(_imports)
+
+    def _of_choice(self, choice: Choice) -> str:
+        return key_of(core_key(), choice.name, self._of_plugin(choice.build()))
+
+    def _of_plugin(self, plugin: Plugin) -> str:
+        dumped = plugin.params.model_dump(mode="json")
+        cls: type = type(plugin)
+        return key_of(cls.__qualname__, self._of_class(cls), self._content(plugin.params, dumped))
+
+    def _content(self, value: Any, dumped: Any) -> Any:
+        """The dumped parameters, with each file and child model replaced by its hash."""
+        if isinstance(value, Child):
+            return self._of_plugin(value.build())
+        if isinstance(value, Path):
+            files = (
+                sorted(f for f in value.rglob("*") if f.is_file()) if value.is_dir() else [value]
+            )
+            return [(str(file.relative_to(value)), self.of_file(file)) for file in files]
+        if isinstance(value, Params):
+            return {name: self._content(getattr(value, name), dumped[name]) for name in dumped}
+        if isinstance(value, dict):
+            return dict(
+                zip(dumped, map(self._content, value.values(), dumped.values()), strict=True)
+            )
+        if isinstance(value, list | tuple):
+            return list(map(self._content, value, dumped))
+        return sorted(dumped) if isinstance(value, set | frozenset) else dumped
+
+    def _sources(self, cls: type) -> list[str]:
+        """The hash of each file that a class builds on, and the version of each library."""
+        own_package = cls.__module__.partition(".")[0]
+        start = (Path(inspect.getfile(cls)), sys.modules[cls.__module__].__package__ or "")
+        queue, seen, found = [start], {start}, set()
+        while queue:
+            path, package = queue.pop()
+            found.add(self.of_file(path))
+            for name in self._imports(path, package):
+                top = name.partition(".")[0]
+                if top in (*sys.stdlib_module_names, *LIBRARIES, "harness"):
+                    continue
+                for module in _modules(name):
+                    if top != own_package and (library := _library_version(top, module[0])):
+                        found.add(library)
+                    elif module not in seen:
+                        seen.add(module)
+                        queue.append(module)
+        return sorted(found)
+
+
+def _imports(path: Path, package: str) -> set[str]:
+    """Every name that a file imports, inside functions too."""
+    names = set()
+    for node in ast.walk(ast.parse(path.read_bytes())) if path.suffix == ".py" else ():
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+            base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            names |= {f"{base}.{alias.name}" for alias in node.names}
+    return names
+
+
+def _modules(name: str) -> Iterator[tuple[Path, str]]:
+    """The file and package of each module along a dotted name. Nothing is imported."""
+    top, *rest = name.split(".")
+    if top in sys.modules and sys.modules[top].__spec__ is None:
+        return
+    spec = importlib.util.find_spec(top)
+    while spec:
+        if spec.has_location and spec.origin:
+            yield Path(spec.origin), spec.parent or ""
+        folders = spec.submodule_search_locations
+        spec = (
+            PathFinder.find_spec(f"{spec.name}.{rest.pop(0)}", folders)
+            if rest and folders
+            else None
+        )
+
+
+_distributions = cache(importlib.metadata.packages_distributions)
+
+
+def _library_version(top: str, file: Path) -> str | None:
+    """An installed library is known by its version. Other code can be edited, so it is read."""
+    if "site-packages" not in file.parts:
+        return None
+    names = _distributions().get(top, [])
+    return " ".join(f"{name}=={importlib.metadata.version(name)}" for name in names) or None

@@ -1,0 +1,1 @@
+"""Trains a cell, ranks with it, and stores the result."""

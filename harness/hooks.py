@@ -1,0 +1,74 @@
+"""The pluggy hooks: one that finds plugins, and the events of a run."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import pluggy
+
+hookspec = pluggy.HookspecMarker("harness")
+hookimpl = pluggy.HookimplMarker("harness")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A plugin that has been found, and perhaps not imported."""
+
+    kind: str
+    name: str
+    provider: str
+    load: Callable[[], Any]
+
+
+@dataclass(frozen=True)
+class CellName:
+    """A cell as the user knows it. One that several experiments share bears the first's name."""
+
+    experiment: str
+    dataset: str
+    model: str
+    seed: int
+    fold: int
+
+    def __str__(self) -> str:
+        fold = f", fold {self.fold}" if self.fold else ""
+        return f"{self.model} on {self.dataset} (seed {self.seed}{fold})"
+
+
+@dataclass(frozen=True)
+class Epoch:
+    number: int
+    of: int
+    loss: float
+    validation: float | None
+
+
+@hookspec
+def harness_entries() -> Iterable[Entry]:
+    """Offer plugins."""
+    raise NotImplementedError
+
+
+@hookspec
+def harness_cells_planned(cells: list[CellName]) -> None:
+    """These cells are not in the cache, and will be computed."""
+
+
+@hookspec
+def harness_epoch_done(cell: CellName, epoch: Epoch) -> None:
+    """A model has finished an epoch. This may be called from another thread."""
+
+
+@hookspec
+def harness_cell_done(cell: CellName, seconds: float, error: str | None) -> None:
+    """A cell has been computed and stored, or has failed."""
+
+
+@hookspec
+def harness_experiment_done(report: Any) -> None:
+    """An experiment has been measured. `report.results` holds its rows of `results.csv`."""
+
+
+@hookspec
+def harness_suite_done(outcome: Any) -> None:
+    """The run is over. `outcome` is what `harness.run` returns."""

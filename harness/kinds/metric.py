@@ -1,0 +1,72 @@
+"""What a metric is, and how a suite names one."""
+
+import math
+import re
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from harness import registry
+from harness.data.ranking import Ranking
+from harness.errors import InputError
+from harness.kinds.plugin import Plugin
+
+MAX_CUTOFF = 10**9
+
+
+class Metric(Plugin, ABC):
+    kind = "metric"
+    higher_is_better: ClassVar[bool] = True
+    bounds: ClassVar[tuple[float, float]] = (0.0, 1.0)
+    reads: ClassVar[Literal["ranks", "lists"]] = "ranks"
+    cutoff: ClassVar[Literal["required", "optional", "none"]] = "required"
+
+    @abstractmethod
+    def per_query(self, ranking: Ranking, k: int) -> np.ndarray:
+        """A value for each query. Their mean is the metric."""
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A metric at a cut-off, such as `recall@20`."""
+
+    name: str
+    k: int | None
+
+    @classmethod
+    def parse(cls, text: str) -> "Measure":
+        name, at, cutoff = (part.strip() for part in text.partition("@"))
+        if name.lower() in registry.current().names("metric"):
+            name = name.lower()
+        metric = registry.current().load("metric", name)
+        if not at and metric.cutoff == "required":
+            raise InputError(f"the metric '{name}' needs a cut-off, as in '{name}@10'")
+        if at and metric.cutoff == "none":
+            raise InputError(f"the metric '{name}' takes no cut-off")
+        if at and not re.fullmatch(r"[1-9][0-9]{0,8}", cutoff):
+            raise InputError(f"the cut-off of '{text}' should be a whole number, as in '{name}@10'")
+        return cls(name, int(cutoff) if at else None)
+
+    def __str__(self) -> str:
+        return f"{self.name}@{self.k}" if self.k else self.name
+
+    @property
+    def metric(self) -> Metric:
+        metric: Metric = registry.current().load("metric", self.name)()
+        return metric
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.metric.higher_is_better else -1
+
+    @property
+    def list_length(self) -> int:
+        """How long a top list it reads."""
+        return (self.k or MAX_CUTOFF) if self.metric.reads == "lists" else 0
+
+    def of(self, ranking: Ranking) -> float:
+        if not len(ranking.exam):
+            return math.nan
+        return float(np.mean(self.metric.per_query(ranking, self.k or MAX_CUTOFF)))

@@ -1,0 +1,1 @@
+"""Gets a dataset's files, and reads them."""

@@ -1,0 +1,79 @@
+"""Computes an experiment's metrics from its stored cells."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from harness.fit.pool import Failure
+from harness.fit.store import Training, read_cell
+from harness.hooks import CellName
+from harness.stage import Staged
+
+_CELL = ["experiment", "dataset", "model", "seed", "fold"]
+RESULTS = [*_CELL, "slice", "metric", "value"]
+TIMINGS = [*_CELL, "epochs", "fit_seconds", "score_seconds", "cached"]
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    staged: Staged
+    results: pd.DataFrame
+    timings: pd.DataFrame
+    training: dict[CellName, Training]
+    failures: dict[CellName, Failure]
+
+    def values(self, dataset: str, model: str, metric: str, part: str = "all") -> np.ndarray | None:
+        """One value per seed and fold. None if any of them failed; none if the slice is empty."""
+        if any((name.dataset, name.model) == (dataset, model) for name in self.failures):
+            return None
+        return self._values.get((dataset, model, metric, part), np.empty(0))
+
+    def mean(self, dataset: str, model: str, metric: str, part: str = "all") -> float:
+        values = self.values(dataset, model, metric, part)
+        return float(values.mean()) if values is not None and len(values) else np.nan
+
+    def best_on_validation(self, dataset: str, labels: Collection[str]) -> str | None:
+        scores: dict[str, list[float]] = {}
+        for name, training in self.training.items():
+            if name.dataset == dataset and name.model in labels and training.validation is not None:
+                scores.setdefault(name.model, []).append(training.validation)
+        sign = self.staged.experiment.select.sign
+        return max(scores, key=lambda label: sign * np.mean(scores[label]), default=None)
+
+    @cached_property
+    def _values(self) -> dict[object, np.ndarray]:
+        groups = self.results.groupby(["dataset", "model", "metric", "slice"])["value"]
+        return {key: group.to_numpy() for key, group in groups}
+
+
+def measure(staged: Staged, failed: Mapping[Path, Failure], fresh: set[Path]) -> Measured:
+    """`fresh` holds the cells that were trained for this experiment. They are taken out of it."""
+    experiment = staged.experiment
+    results, timings, training, failures = [], [], {}, {}
+    for cell in staged.cells:
+        if cell.job is None or cell.job.path in failed:
+            failures[cell.name] = (
+                failed[cell.job.path] if cell.job else Failure(str(cell.row.model))
+            )
+            continue
+        ranking, facts = read_cell(cell.job.path, cell.fold.test)
+        parts = {"all": ranking}
+        for slicing in experiment.slicings:
+            members = slicing.members(ranking.exam)
+            parts |= {name: ranking.take(rows) for name, rows in members.items() if len(rows)}
+        name = list(asdict(cell.name).values())
+        results += [
+            [*name, part, str(each), each.of(parts[part])]
+            for part in parts
+            for each in experiment.measures
+        ]
+        seconds = round(facts.fit_seconds, 3), round(facts.score_seconds, 3)
+        timings.append([*name, len(facts.curve), *seconds, cell.job.path not in fresh])
+        fresh.discard(cell.job.path)
+        training[cell.name] = facts
+    frames = pd.DataFrame(results, columns=RESULTS), pd.DataFrame(timings, columns=TIMINGS)
+    return Measured(staged, *frames, training, failures)

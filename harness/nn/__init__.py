@@ -1,0 +1,30 @@
+"""The training kit: write a `Network`'s equations, and one trainer does the rest."""
+
+from harness.nn.bags import Bags
+from harness.nn.batch import Batch
+from harness.nn.candidates import Candidates
+from harness.nn.gru import Gru
+from harness.nn.layers import Dropout, Embedding, Linear, linear, tanh, uniform
+from harness.nn.network import Network
+from harness.nn.ranker import NeuralRanker
+from harness.nn.settings import PairwiseParams, TrainingParams, dropout, history, item_bias
+
+__all__ = [
+    "Bags",
+    "Batch",
+    "Candidates",
+    "Dropout",
+    "Embedding",
+    "Gru",
+    "Linear",
+    "Network",
+    "NeuralRanker",
+    "PairwiseParams",
+    "TrainingParams",
+    "dropout",
+    "history",
+    "item_bias",
+    "linear",
+    "tanh",
+    "uniform",
+]

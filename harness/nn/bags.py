@@ -1,0 +1,181 @@
+"""Pooling and attention over lists of different lengths, with no padding."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from harness.data.ragged import Ragged, offsets_of, stable_order
+from harness.nn.device import tensor
+
+
+class Bags:
+    """Lists of ids, such as the items of each example's context.
+
+    Work out a vector once for each distinct id, as in `table(bags.ids)`; the methods take those
+    vectors. A "member" is one place in one list. An empty list pools to zero.
+    """
+
+    def __init__(self, lists: Ragged, device: torch.device) -> None:
+        self.lists, self.device = lists, device
+
+    def __len__(self) -> int:
+        return len(self.lists)
+
+    @cached_property
+    def _distinct(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.unique(self.lists.values, return_inverse=True)
+
+    @cached_property
+    def ids(self) -> Tensor:
+        """The distinct ids."""
+        return tensor(self._distinct[0], self.device)
+
+    @cached_property
+    def index(self) -> Tensor:
+        """For each member, its place in `ids`."""
+        return tensor(self._distinct[1], self.device)
+
+    @cached_property
+    def owner(self) -> Tensor:
+        """For each member, its list."""
+        return tensor(self.lists.rows, self.device)
+
+    @cached_property
+    def lengths(self) -> Tensor:
+        return tensor(self.lists.lengths, self.device)
+
+    def last(self, count: int) -> "Bags":
+        return Bags(self.lists.last(count), self.device)
+
+    def places(self) -> "Bags":
+        """The same lists, for vectors that are worked out for each member and not for each id."""
+        return Bags(self.lists.holding(np.arange(len(self.lists.values))), self.device)
+
+    def with_extra(self, extra_of: np.ndarray, present: np.ndarray) -> "Bags":
+        """These lists, each after one extra vector, `extra_of[list]`, if that one is `present`.
+
+        The new ids are row numbers in the extra vectors followed by those of `self.ids`.
+        """
+        extras = Ragged(extra_of.copy(), np.arange(len(self) + 1)).keep(present[extra_of])
+        return Bags(extras.then(self.lists.holding(len(present) + self._distinct[1])), self.device)
+
+    def spread(self, values: Tensor) -> Tensor:
+        """From a value for each distinct id, one for each member."""
+        return values.index_select(0, self.index)
+
+    def sum(self, vectors: Tensor, weights: Tensor | None = None) -> Tensor:
+        weights = vectors.new_ones(len(self.index)) if weights is None else weights
+        total: Tensor = _WeightedSum.apply(self, vectors.contiguous(), weights)
+        return total
+
+    def mean(self, vectors: Tensor) -> Tensor:
+        return self.sum(vectors) / self.lengths.clamp(min=1)[:, None]
+
+    def final(self, vectors: Tensor) -> Tensor:
+        """Each list's last member."""
+        is_last = self.lists.places == self.lists.lengths[self.lists.rows] - 1
+        return self.sum(vectors, tensor(is_last, self.device).to(vectors.dtype))
+
+    def max(self, vectors: Tensor) -> Tensor:
+        return functional.embedding_bag(self.index, vectors, self._starts, mode="max")
+
+    def dot(self, vectors: Tensor, queries: Tensor) -> Tensor:
+        """For each member, its vector times its list's query."""
+        products: Tensor = _Dot.apply(self, vectors.contiguous(), queries.contiguous())
+        return products
+
+    def softmax(self, logits: Tensor) -> Tensor:
+        """Within each list, from a logit for each member."""
+        zeros = logits.new_zeros(len(self))
+        highest = zeros.scatter_reduce(0, self.owner, logits.detach(), "amax", include_self=False)
+        powers = (logits - highest.index_select(0, self.owner)).exp()
+        return powers / zeros.index_add(0, self.owner, powers).index_select(0, self.owner)
+
+    def attend(self, vectors: Tensor, logits: Tensor) -> Tensor:
+        return self.sum(vectors, self.softmax(logits))
+
+    def padded(self, vectors: Tensor, length: int) -> Tensor:
+        """Lists x length x dim: the last members of each list, with zeros on the left."""
+        recent = self.lists.holding(self._distinct[1]).last(length)
+        grid = np.full((len(self), length), len(vectors))
+        grid[recent.rows, length - recent.lengths[recent.rows] + recent.places] = recent.values
+        return self._gather(vectors, grid)
+
+    def windows(self, vectors: Tensor, width: int) -> Tensor:
+        """For each member, the `width` vectors around it side by side, with zeros past the ends."""
+        lists, shifts = self.lists, np.arange(width) - width // 2
+        places = lists.places[:, None] + shifts
+        inside = (places >= 0) & (places < lists.lengths[lists.rows, None])
+        around = self._distinct[1].take(np.arange(len(places))[:, None] + shifts, mode="clip")
+        return self._gather(vectors, np.where(inside, around, len(vectors))).flatten(1)
+
+    def _gather(self, vectors: Tensor, grid: np.ndarray) -> Tensor:
+        """The vector at each place of a grid, where the number after the last stands for zeros."""
+        rows = functional.pad(vectors, (0, 0, 0, 1)).index_select(
+            0, tensor(grid.ravel(), self.device)
+        )
+        return rows.view(*grid.shape, vectors.shape[1])
+
+    # The members are a sparse lists x ids matrix. The three products below are each other's
+    # gradients, and none of them builds a members x dim array as autograd's own would.
+
+    @cached_property
+    def _starts(self) -> Tensor:
+        return tensor(self.lists.offsets[:-1], self.device)
+
+    @cached_property
+    def _transposed(self) -> tuple[Tensor, Tensor, Tensor]:
+        ids, index = self._distinct
+        order = stable_order(index)
+        starts = offsets_of(np.bincount(index, minlength=len(ids)))[:-1]
+        owners = self.lists.rows[order]
+        return tensor(order, self.device), tensor(owners, self.device), tensor(starts, self.device)
+
+    def _per_list(self, vectors: Tensor, weights: Tensor) -> Tensor:
+        return _bag_sums(self.index, vectors, self._starts, weights)
+
+    def _per_id(self, queries: Tensor, weights: Tensor) -> Tensor:
+        order, owners, starts = self._transposed
+        return _bag_sums(owners, queries, starts, weights.index_select(0, order))
+
+    def _per_member(self, vectors: Tensor, queries: Tensor) -> Tensor:
+        products: Tensor = torch.ops.aten._embedding_bag_per_sample_weights_backward(
+            queries, vectors, self.index, self._starts, self.owner, 0
+        )
+        return products
+
+
+def _bag_sums(index: Tensor, rows: Tensor, starts: Tensor, weights: Tensor) -> Tensor:
+    rows, weights = rows.detach(), weights.detach().contiguous()
+    return functional.embedding_bag(index, rows, starts, mode="sum", per_sample_weights=weights)
+
+
+class _WeightedSum(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, bags: Bags, vectors: Tensor, weights: Tensor) -> Tensor:
+        ctx.bags = bags
+        ctx.save_for_backward(vectors, weights)
+        return bags._per_list(vectors, weights)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor, Tensor | None]:
+        (vectors, weights), grad = ctx.saved_tensors, grad.contiguous()
+        weights_grad = ctx.bags._per_member(vectors, grad) if ctx.needs_input_grad[2] else None
+        return None, ctx.bags._per_id(grad, weights), weights_grad
+
+
+class _Dot(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, bags: Bags, vectors: Tensor, queries: Tensor) -> Tensor:
+        ctx.bags = bags
+        ctx.save_for_backward(vectors, queries)
+        return bags._per_member(vectors, queries)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor, Tensor]:
+        vectors, queries = ctx.saved_tensors
+        return None, ctx.bags._per_id(queries, grad), ctx.bags._per_list(vectors, grad)

@@ -1,0 +1,28 @@
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Any
+
+from torch import Tensor, nn
+
+from harness.nn.batch import Batch
+from harness.nn.candidates import Candidates
+
+
+class Network(nn.Module, ABC):
+    """A model's mathematics. A subclass makes its layers in `build`."""
+
+    def __init__(self, params: Any, n_users: int, n_items: int) -> None:
+        super().__init__()
+        self.params, self.n_users, self.n_items = params, n_users, n_items
+        self.build()
+
+    @abstractmethod
+    def build(self) -> None: ...
+
+    @abstractmethod
+    def forward(self, batch: Batch, candidates: Candidates) -> Tensor:
+        """Scores: examples x candidates."""
+
+    def penalties(self) -> Iterable[tuple[Tensor, float]]:
+        """Dense weights with their lambda, which counts against the sum of all examples' losses."""
+        return ()

@@ -1,0 +1,127 @@
+"""Loads a dataset, applies its steps, and caches the result."""
+
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from harness import archive
+from harness.data.interactions import Interactions
+from harness.errors import InputError
+from harness.fingerprint import Fingerprints, key_of
+from harness.kinds.plugin import Choice, choose, plugin_class
+from harness.load import files
+from harness.load.index import index_tables
+from harness.located import Items, Section, Spot, Where, locate
+
+_ARRAYS = ("users", "items", "times", "session_offsets", "user_ids", "item_ids")
+
+
+@dataclass(frozen=True)
+class Source:
+    """All that decides what a prepared dataset holds."""
+
+    dataset: Choice
+    steps: tuple[Choice, ...]
+    time_ties: str = "random"
+    undated: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    key: str
+    path: Path
+    data: Interactions
+    counts: list[dict[str, Any]]  # after loading, then after each step
+    file_hashes: dict[str, str]
+
+
+def choose_steps(dataset: Choice, written: Items | None = None) -> tuple[Choice, ...]:
+    """The steps of a `prepare` list. The step `default` stands for the dataset's own recipe."""
+    if written is None:
+        written = locate(dataset.build().recipe, Where(f"the recipe of '{dataset.name}'"))
+    steps: list[Choice] = []
+    for step, spot in written.located():
+        steps += choose_steps(dataset) if step == "default" else [_choose_step(step, spot)]
+    return tuple(steps)
+
+
+def _choose_step(step: Any, spot: Spot) -> Choice:
+    if isinstance(step, str):
+        return choose("step", step, None, spot.where)
+    if not isinstance(step, Section) or len(step) != 1:
+        raise spot.where.error("a step is one name with its value, as in '- sessions: day'")
+    [(name, given)] = step.items()
+    if given is not None and not isinstance(given, Section):
+        first = next(iter(plugin_class("step", name, spot.where).Params.model_fields), name)
+        given = Section(spot.where).put(first, given, step.spots[name])
+    return choose("step", name, given, spot.where)
+
+
+def prepare(
+    source: Source, data_dir: Path, cache_dir: Path, offline: bool, prints: Fingerprints
+) -> Prepared:
+    dataset = source.dataset.build()
+    wanted = dataset.files()
+    found = [files.obtain(file, data_dir / source.dataset.name, offline) for file in wanted]
+    hashes = [prints.of_file(path) for path in found]
+    plugins = [prints.of_choice(choice) for choice in (source.dataset, *source.steps)]
+    key = key_of(hashes, plugins, source.time_ties, source.undated)
+    path = cache_dir / "datasets" / f"{key}.npz"
+    file_hashes = dict(zip(map(str, found), hashes, strict=True))
+    with suppress(InputError):  # not cached, or damaged
+        return Prepared(key, path, *read_prepared(path), file_hashes)
+
+    with ExitStack() as stack:
+        paths = [stack.enter_context(each) for each in map(files.checked, wanted, found)]
+        data = index_tables(dataset.load(paths), shuffle_ties=source.time_ties == "random")
+    if not source.undated:
+        data = data.with_side([name for name in data.side if not name.startswith("relation_")])
+    data, counts = _apply(source.steps, data)
+    arrays = {name: getattr(data, name) for name in _ARRAYS} | {
+        f"side/{name}": array for name, array in data.side.items()
+    }
+    facts = {"dated": data.dated, "has_sessions": data.has_sessions, "counts": counts}
+    archive.save(path, arrays, facts)
+    return Prepared(key, path, data, counts, file_hashes)
+
+
+def read_prepared(path: Path) -> tuple[Interactions, list[dict[str, Any]]]:
+    arrays, facts = archive.load(path)
+    data = Interactions(
+        *(arrays.pop(name) for name in _ARRAYS),  # type: ignore[arg-type]
+        dated=facts["dated"],  # type: ignore[misc]
+        has_sessions=facts["has_sessions"],
+        side={name.removeprefix("side/"): array for name, array in arrays.items()},
+    )
+    return data, facts["counts"]
+
+
+def _apply(
+    steps: tuple[Choice, ...], data: Interactions
+) -> tuple[Interactions, list[dict[str, Any]]]:
+    counts = [_count("load", data)]
+    for step in steps:
+        data = step.build().apply(data)
+        if not len(data):
+            settings = ", ".join(f"{key}: {value}" for key, value in step.params.items())
+            had = "{users:,} users, {items:,} items and {events:,} events".format(**counts[-1])
+            raise InputError(f"the step '{step.name}' ({settings}) leaves nothing of {had}")
+        counts.append(_count(step.name, data))
+    # A session is a set: otherwise a copy of the target could stay behind in the context.
+    if data.has_sessions and not (is_first := data.sessions.is_first()).all():
+        data = data.keep(is_first)
+        counts.append(_count("drop_session_repeats", data))
+    return data.compact(), counts
+
+
+def _count(step: str, data: Interactions) -> dict[str, Any]:
+    return {
+        "step": step,
+        "users": int(np.count_nonzero(data.by_user.lengths)),
+        "items": int(np.count_nonzero(data.item_counts())),
+        "events": len(data),
+        "sessions": data.n_sessions if data.has_sessions else 0,
+    }

@@ -1,0 +1,80 @@
+"""Tables as terminal text and as Markdown. A user's label stays text in both."""
+
+import re
+import textwrap
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import groupby
+
+from tabulate import tabulate
+
+from harness.errors import printable
+from harness.measure import Measured
+from harness.report.tables import Table, notes, tables
+
+
+def _body(table: Table, plain: Callable[[str], str], bold: Callable[[str], str]) -> list[list[str]]:
+    entries = zip(*(column.entries for column in table.columns), strict=True)
+    return [
+        [plain(label), *(bold(entry.text) if entry.bold else entry.text for entry in row)]
+        for label, row in zip(table.labels, entries, strict=True)
+    ]
+
+
+def _tabulate(body: list[list[str]], headers: list[str], style: str) -> str:
+    align = ["left", *["right"] * (len(headers) - 1)]
+    return tabulate(body, headers, tablefmt=style, disable_numparse=True, colalign=align)
+
+
+def terminal(measured: Measured, width: int | None) -> str:
+    """`width` is the terminal's, or None where the text goes to a file or a pipe."""
+    bold: Callable[[str], str] = "\x1b[1m{}\x1b[0m".format if width else str
+    blocks = [bold(_title(measured))]
+    for table in tables(measured):
+        blocks += _panels(table, bold, width)
+    lines = [textwrap.fill(printable(note), width) if width else note for note in notes(measured)]
+    return "\n\n".join([*blocks, "\n".join(lines)]) + "\n"
+
+
+def _panels(table: Table, bold: Callable[[str], str], width: int | None) -> Iterator[str]:
+    """The table, cut between its columns if it is too wide."""
+    groups = [list(group) for _, group in groupby(table.columns, lambda column: column.group)]
+    caption, headers = table.caption, [table.corner, *(column.name for column in table.columns)]
+    if len(groups) > 1:
+        above = ["", *(c.group if c is group[0] else "" for group in groups for c in group)]
+        headers = [f"{printable(top)}\n{name}" for top, name in zip(above, headers, strict=True)]
+    else:
+        caption = ": ".join(filter(None, [caption, groups[0][0].group]))
+    text = _tabulate(_body(table, printable, bold), headers, "simple")
+    rule = next(line for line in text.splitlines() if set(line) == {"-", " "})
+    if width and len(rule) > width and len(table.columns) > 1:
+        cut = sum(map(len, groups[: len(groups) // 2])) or len(table.columns) // 2
+        for columns in (table.columns[:cut], table.columns[cut:]):
+            yield from _panels(replace(table, columns=columns), bold, width)
+    else:
+        yield f"{printable(caption)}\n{text}" if caption else text
+
+
+def escape_markdown(text: str) -> str:
+    text = re.sub(r"[\\`*|~$#]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[:])", r"\\\g<0>", printable(text))
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace("\n", " ")
+
+
+def markdown(measured: Measured) -> str:
+    blocks = [f"## {escape_markdown(_title(measured))}"]
+    for table in tables(measured):
+        grouped = len({column.group for column in table.columns}) > 1
+        names = [f"{c.group} {c.name}" if grouped else c.name for c in table.columns]
+        if caption := table.caption or ("" if grouped else table.columns[0].group):
+            blocks.append(f"### {escape_markdown(caption)}")
+        headers = [escape_markdown(name) for name in (table.corner, *names)]
+        blocks.append(_tabulate(_body(table, escape_markdown, "**{}**".format), headers, "pipe"))
+    failures = [f"Failed: {name}: {failure.message}" for name, failure in measured.failures.items()]
+    blocks.append("\n".join(f"- {escape_markdown(note)}" for note in (*notes(measured), *failures)))
+    return "\n\n".join(blocks) + "\n"
+
+
+def _title(measured: Measured) -> str:
+    experiment = measured.staged.experiment
+    named = experiment.title == experiment.name
+    return experiment.title if named else f"{experiment.title} ({experiment.name})"

@@ -1,0 +1,1 @@
+"""Reads a suite file, and turns it into a plan."""

@@ -1,0 +1,13 @@
+"""The conformance kit. Every model in harness passes it, and yours should:
+
+    @pytest.mark.parametrize("check", harness.testing.CHECKS)
+    def test_conforms(check):
+        check(MyModel)
+
+Each check takes a model's class, and any parameters as keywords.
+"""
+
+from harness.testing.checks import CHECKS, check_learns, check_model
+from harness.testing.planted import PATTERNS, planted
+
+__all__ = ["CHECKS", "PATTERNS", "check_learns", "check_model", "planted"]
