@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint install
+
+run: install
+	$(BIN)/harness run suites/chapter6.yaml --only demo
+
+test: install
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	# mypy and import-linter find `harness_plugins` only under that name.
+	mkdir -p build/packages
+	ln -sfn ../../plugins build/packages/harness_plugins
+	$(BIN)/mypy
+	PYTHONPATH=build/packages $(BIN)/lint-imports
+
+install: .venv/installed
+
+# Entry points are read at installation, so a change to pyproject.toml installs again.
+.venv/installed: pyproject.toml constraints.txt
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@

@@ -1,0 +1,1 @@
+"""The models, datasets, metrics, steps and splits that come with harness."""

@@ -1,0 +1,73 @@
+from typing import Literal
+
+import numpy as np
+from scipy.linalg import lapack
+
+import harness
+from harness import param
+
+BLOCK = 256  # rows at a time, so that nothing but the weights is ever items x items
+
+
+class Ease(harness.Ranker):
+    """EASE, the shallow autoencoder (Steck 2019).
+
+        P = (X'X + l2 I)^-1,   B_ij = -P_ij / P_jj,   B_jj = 0,   s = x B
+
+    X says which items each training session (or user) holds. In x the context's items count 1, and
+    the history's `history_weight`. B is dense in items, so the model refuses at once if it would
+    need more than `max_gb`. With `max_items` it knows only the most popular; the rest score 0.
+    """
+
+    name = "ease"
+
+    class Params(harness.Params):
+        l2: float = param(100.0, "the ridge penalty", gt=0)
+        rows: Literal["sessions", "users"] = param(
+            "sessions", "of X; users if there are no sessions"
+        )
+        history_weight: float = param(0.1, "of an item that is only in the history", ge=0)
+        max_items: int | None = param(None, "model only this many most popular items", ge=1)
+        max_gb: float = param(2.0, "the most memory that B may take", gt=0)
+
+    def fit(self, train: harness.Interactions, run: harness.Run) -> None:
+        self.n_items = train.n_items
+        self.known = np.sort(
+            np.argsort(-train.item_counts(), kind="stable")[: self.params.max_items]
+        )
+        size = len(self.known)
+        if (gigabytes := 4 * size**2 / 1e9) > self.params.max_gb:
+            raise harness.ModelError(
+                f"ease needs {gigabytes:.3g} GB for {size:,} items, and 'max_gb' is "
+                f"{self.params.max_gb:g}; raise that, or set 'max_items'"
+            )
+        by_session = self.params.rows == "sessions" and train.has_sessions
+        rows = train.sessions if by_session else train.by_user.distinct()
+        x = rows.matrix(train.n_items)[:, self.known]
+        gram = np.empty((size, size), np.float32)
+        by_item = x.T.tocsr()
+        for start in range(0, size, BLOCK):
+            gram[start : start + BLOCK] = (by_item[start : start + BLOCK] @ x).toarray()
+        gram.flat[:: size + 1] += self.params.l2
+        self.weights = _invert_in_place(gram)
+        self.weights /= -self.weights.diagonal()
+        self.weights.flat[:: size + 1] = 0
+
+    def score(self, queries: harness.Queries) -> np.ndarray:
+        history = queries.history.distinct()
+        x = history.keep(~history.is_in(queries.context)).matrix(self.n_items)
+        x = x * self.params.history_weight + queries.context.matrix(self.n_items)
+        scores = np.zeros((len(queries), self.n_items), np.float32)
+        scores[:, self.known] = x[:, self.known] @ self.weights
+        return scores
+
+
+def _invert_in_place(matrix: np.ndarray) -> np.ndarray:
+    factor, failed = lapack.spotrf(matrix.T, overwrite_a=True)
+    if failed:
+        raise harness.ModelError("X'X + l2 I is too near to singular; raise 'l2'")
+    lower: np.ndarray = lapack.spotri(factor, overwrite_c=True)[0].T
+    for start in range(0, len(lower), BLOCK):  # LAPACK fills one triangle, and zeroes the other
+        rows = slice(start, start + BLOCK)
+        lower[rows, start:] += np.triu(lower[start:, rows].T, 1)
+    return lower
