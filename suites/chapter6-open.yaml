@@ -1,0 +1,29 @@
+# Chapter 6 on data that needs no login. These are other editions of Gowalla and Tmall than the
+# thesis's, so their figures cannot be held against the printed ones.
+extends: chapter6.yaml
+title: "Yakhchi 2020, chapter 6: DAS, on open data"
+
+replace:
+  gowalla: [gowalla-small]
+  tmall: [tmall-ijcai16]
+  tmall-disordered: [tmall-ijcai16-disordered]
+
+datasets:
+  gowalla-small: {like: gowalla, use: gowalla-small}
+  tafeng: {like: gowalla, use: tafeng}
+  tmall-ijcai16:
+    use: tmall-ijcai16
+    split: {use: last-session, with: {share: 0.2}}  # it has no dates
+  tmall-ijcai16-disordered: {like: tmall-ijcai16, prepare: [default, shuffle_sessions]}
+
+experiments:
+  # The thesis describes Ta-Feng, and reports no result on it.
+  table-6.1:
+    datasets: [gowalla-small, tmall-ijcai16, tafeng]
+    # Alarms for bugs, set below an untuned trial's results. They are not targets.
+    expect:
+      - {dataset: gowalla-small, model: top, metric: recall@20, value: 0.14, within: 0.02}
+      - {dataset: gowalla-small, model: das, metric: recall@20, at_least: 0.55}
+      - {dataset: gowalla-small, model: shan, metric: recall@20, at_least: 0.55}
+      - {dataset: tmall-ijcai16, model: das, metric: recall@20, at_least: 0.12}
+      - {dataset: tmall-ijcai16, model: shan, metric: recall@20, at_least: 0.31}
