@@ -1,5 +1,6 @@
 """The `harness` command. Each command imports what it needs, so that `--help` is quick."""
 
+import io
 import logging
 import os
 import sys
@@ -175,6 +176,8 @@ def _wants_traceback() -> bool:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a label need not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("harness")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)

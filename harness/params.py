@@ -37,7 +37,7 @@ class Params(pydantic.BaseModel):
         for key in section:
             if key not in types:
                 raise section.spots[key].where.error(_unknown_key(cls, key))
-        values = {key: _meant(section[key], section.spots[key], types[key]) for key in section}
+        values = {key: _meant(key, section[key], section.spots[key], types[key]) for key in section}
         try:
             params = validate(values)
         except pydantic.ValidationError as error:
@@ -82,12 +82,12 @@ def _nested(types: set[Any]) -> list[type[Params]]:
     return [each for each in types if isinstance(each, type) and issubclass(each, Params)]
 
 
-def _meant(value: Any, spot: Spot, types: set[Any]) -> Any:
+def _meant(key: str, value: Any, spot: Spot, types: set[Any]) -> Any:
     """The value that was meant, given the types that its key takes."""
     if value is None or isinstance(value, Section | Params) or types & {Any, Section, Items}:
         return value
     if isinstance(value, Items):
-        return [_meant(entry, entry_spot, types) for entry, entry_spot in value.located()]
+        return [_meant(key, entry, entry_spot, types) for entry, entry_spot in value.located()]
     for nested in _nested(types):
         if nested.shorthand:
             return Section(spot.where).put(nested.shorthand, value, spot)
@@ -96,8 +96,11 @@ def _meant(value: Any, spot: Spot, types: set[Any]) -> Any:
         return (spot.where.folder / Path(text).expanduser()).resolve()
     if isinstance(value, bool):  # pydantic would take `true` for the number 1
         return value if bool in types else text
-    if isinstance(value, int | float) and str in types and not types & {int, float}:
-        return text
+    if isinstance(value, int | float) and not types & {int, float}:
+        if str in types:
+            return text
+        if bool in types:  # and it would take 1 for `true`
+            raise spot.where.error(f"'{key}' should be true or false; got {text}")
     return value
 
 

@@ -93,18 +93,22 @@ def read_table(
             "autoload_known_extensions": False,
             "temp_directory": scratch,
         }
+        rows = Path(scratch, "rows.csv")
         try:
             with duckdb.connect(config=settings) as db:
                 db.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
                 if path.suffix.lower() == ".parquet":
                     layout, source = _parquet(db, path)
                 else:
-                    layout = Layout(separator, names, 0) if names else None  # type: ignore[assignment]
-                    wanted = [*columns, *keep]
-                    layout, source = _delimited(path, encoding, layout, wanted, Path(scratch))
+                    given = Layout(separator, names, 0) if names else None
+                    layout, source = _delimited(path, encoding, given, [*columns, *keep], rows)
                 found = _select(db, path, layout, source, columns, keep)
+                if layout.separator:
+                    _refuse_rejects(db, path, layout, rows)
         except duckdb.Error as error:
             raise InputError(f"{path} cannot be read as a table: {explain(error)}") from error
+    if not len(found[columns[0]]):
+        raise InputError(f"{path} has no rows" + (f" with {dict(keep)}" if keep else ""))
     return TextTable(path, encoding, layout, found)
 
 
@@ -124,10 +128,9 @@ def _parquet(db: "DuckDBPyConnection", path: Path) -> tuple[Layout, str]:
 
 
 def _delimited(
-    path: Path, encoding: str, layout: Layout | None, wanted: Sequence[str], scratch: Path
+    path: Path, encoding: str, layout: Layout | None, wanted: Sequence[str], rows: Path
 ) -> tuple[Layout, str]:
     # DuckDB reads a copy of the rows alone: unpacked, in UTF-8, with one kind of line end.
-    rows = scratch / "rows.csv"
     with open_text(path, encoding) as text, rows.open("w", encoding="utf-8", newline="") as copy:
         lines = [text.readline(header.MAX_LINE_LENGTH) for _ in range(header.MAX_LINES_ABOVE + 1)]
         if "\0" in lines[0]:
@@ -163,24 +166,23 @@ def _select(
     selected = ", ".join(f"{column(name)} AS s{number}" for number, name in enumerate(columns))
     query = f"SELECT {selected} FROM {source} WHERE {' AND '.join(tests) or not_blank}"
     table = db.sql(query).to_arrow_table()
-    if layout.separator:
-        _refuse_rejects(db, path, layout)
-    if not table.num_rows:
-        raise InputError(f"{path} has no rows" + (f" with {dict(keep)}" if keep else ""))
     return {
         name: pd.Categorical(values.dictionary_encode().to_pandas())
         for name, values in zip(columns, table.columns, strict=True)
     }
 
 
-def _refuse_rejects(db: "DuckDBPyConnection", path: Path, layout: Layout) -> None:
+def _refuse_rejects(db: "DuckDBPyConnection", path: Path, layout: Layout, rows: Path) -> None:
     blank = _quoted(f" \t\n{layout.separator}")
     reject = db.execute(
-        "SELECT line, error_type, column_idx FROM reject_errors "
+        "SELECT line_byte_position, error_type, column_idx FROM reject_errors "
         f"WHERE trim(csv_line, {blank}) <> '' ORDER BY line, column_idx LIMIT 1"
     ).fetchone()
     if reject:
-        line, kind, fields = reject
+        position, kind, fields = reject
+        with rows.open("rb") as file:  # DuckDB's own count misses the line ends inside quotes
+            before, after = file.read(position - 1), file.read(1000)
+        line = 1 + before.count(b"\n") + len(after) - len(after.lstrip(b"\n"))
         names = layout.names
         problems = {
             "MISSING COLUMNS": f"the row ends before column '{names[min(fields, len(names) - 1)]}'",

@@ -69,7 +69,7 @@ class Bags:
 
     def sum(self, vectors: Tensor, weights: Tensor | None = None) -> Tensor:
         weights = vectors.new_ones(len(self.index)) if weights is None else weights
-        total: Tensor = _WeightedSum.apply(self, vectors.contiguous(), weights)
+        total: Tensor = _WeightedSum.apply(self, vectors.contiguous(), weights)  # type: ignore[no-untyped-call]
         return total
 
     def mean(self, vectors: Tensor) -> Tensor:
@@ -85,7 +85,7 @@ class Bags:
 
     def dot(self, vectors: Tensor, queries: Tensor) -> Tensor:
         """For each member, its vector times its list's query."""
-        products: Tensor = _Dot.apply(self, vectors.contiguous(), queries.contiguous())
+        products: Tensor = _Dot.apply(self, vectors.contiguous(), queries.contiguous())  # type: ignore[no-untyped-call]
         return products
 
     def softmax(self, logits: Tensor) -> Tensor:

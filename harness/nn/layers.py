@@ -81,7 +81,7 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     fast = x.is_cpu and x.dtype == torch.float32 and torch.backends.mkldnn.is_available()
     if not fast or len(x) * weight.numel() < _LARGE_PRODUCT:
         return functional.linear(x, weight, bias)
-    product: Tensor = _OneDnnLinear.apply(x, weight, bias)
+    product: Tensor = _OneDnnLinear.apply(x, weight, bias)  # type: ignore[no-untyped-call]
     return product
 
 
