@@ -37,7 +37,8 @@ def describe_plugin(name: str) -> Iterator[str]:
 def _facts(plugin: Any) -> dict[str, Any]:
     file: File | None = getattr(plugin, "file", None)
     facts = {
-        "recipe: published sets": getattr(plugin.Params, "published", None),
+        "recipe: published sets": getattr(plugin.Params, "published", None)
+        and plugin.Params.recipe_values(),
         "needs": sorted(getattr(plugin, "needs", ())),
         "credit": getattr(plugin, "credit", None),
         "file": file and f"{file.name}, from {file.by_hand or file.url}",
@@ -73,7 +74,7 @@ def describe_plan(plan: Plan) -> Iterator[str]:
     for experiment in plan.experiments.values():
         yield f"{experiment.name}: {experiment.title} ({experiment.n_cells} cells)"
         facts: dict[str, list[Any]] = {
-            "task": [f"{experiment.task}, excluding {experiment.exclude}"],
+            "task": [experiment.rules],
             "datasets": [data.label for data in experiment.datasets],
             "models": [row.label for row in experiment.rows],
             "metrics": experiment.measures,

@@ -52,10 +52,12 @@ class Fingerprints:
     def _of_choice(self, choice: Choice) -> str:
         return key_of(core_key(), choice.name, self._of_plugin(choice.build()))
 
+    def of_params(self, params: Params) -> Any:
+        return self._content(params, params.model_dump(mode="json"))
+
     def _of_plugin(self, plugin: Plugin) -> str:
-        dumped = plugin.params.model_dump(mode="json")
         cls: type = type(plugin)
-        return key_of(cls.__qualname__, self._of_class(cls), self._content(plugin.params, dumped))
+        return key_of(cls.__qualname__, self._of_class(cls), self.of_params(plugin.params))
 
     def _content(self, value: Any, dumped: Any) -> Any:
         """The dumped parameters, with each file and child model replaced by its hash."""

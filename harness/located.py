@@ -54,6 +54,13 @@ class Section(dict[str, Any]):
         self.spots[key] = spot
         return self
 
+    def with_defaults(self, defaults: dict[str, Any]) -> "Section":
+        completed = self.copy()
+        for key, value in defaults.items():
+            if key not in self:
+                completed.put(key, value, Spot(self.where))
+        return completed
+
     def copy(self) -> "Section":
         twin = Section(self.where)
         twin.update(self)

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from harness.data.ratings import Predictions
 from harness.fit.pool import Failure
 from harness.fit.store import Training, read_cell
 from harness.hooks import CellName
@@ -25,6 +26,7 @@ class Measured:
     timings: pd.DataFrame
     training: dict[CellName, Training]
     failures: dict[CellName, Failure]
+    fell_back: dict[CellName, float]  # the share of ratings that a model had no estimate of
 
     def values(self, dataset: str, model: str, metric: str, part: str = "all") -> np.ndarray | None:
         """One value per seed and fold. None if any of them failed; none if the slice is empty."""
@@ -53,18 +55,18 @@ class Measured:
 def measure(staged: Staged, failed: Mapping[Path, Failure], fresh: set[Path]) -> Measured:
     """`fresh` holds the cells that were trained for this experiment. They are taken out of it."""
     experiment = staged.experiment
-    results, timings, training, failures = [], [], {}, {}
+    results, timings, training, failures, fell_back = [], [], {}, {}, {}
     for cell in staged.cells:
         if cell.job is None or cell.job.path in failed:
             failures[cell.name] = (
                 failed[cell.job.path] if cell.job else Failure(str(cell.row.model))
             )
             continue
-        ranking, facts = read_cell(cell.job.path, cell.fold.test)
-        parts = {"all": ranking}
+        answers, facts = read_cell(cell.job.path, cell.fold.test)
+        parts = {"all": answers}
         for slicing in experiment.slicings:
-            members = slicing.members(ranking.exam)
-            parts |= {name: ranking.take(rows) for name, rows in members.items() if len(rows)}
+            members = slicing.members(answers.exam)
+            parts |= {name: answers.take(rows) for name, rows in members.items() if len(rows)}
         name = list(asdict(cell.name).values())
         results += [
             [*name, part, str(each), each.of(parts[part])]
@@ -72,8 +74,12 @@ def measure(staged: Staged, failed: Mapping[Path, Failure], fresh: set[Path]) ->
             for each in experiment.measures
         ]
         seconds = round(facts.fit_seconds, 3), round(facts.score_seconds, 3)
-        timings.append([*name, len(facts.curve), *seconds, cell.job.path not in fresh])
+        timings.append([*name, facts.epochs, *seconds, cell.job.path not in fresh])
         fresh.discard(cell.job.path)
         training[cell.name] = facts
-    frames = pd.DataFrame(results, columns=RESULTS), pd.DataFrame(timings, columns=TIMINGS)
-    return Measured(staged, *frames, training, failures)
+        if isinstance(answers, Predictions):
+            fell_back[cell.name] = float(answers.fell_back.mean())
+    defined = pd.DataFrame(results, columns=RESULTS).dropna().reset_index(drop=True)
+    return Measured(
+        staged, defined, pd.DataFrame(timings, columns=TIMINGS), training, failures, fell_back
+    )

@@ -61,6 +61,28 @@ class Params(pydantic.BaseModel):
         pass
 
 
+class Recipes(Params):
+    """Defaults that work, and `recipe: published` for the settings of the model's source."""
+
+    published: ClassVar[dict[str, Any]] = {}
+
+    recipe: Literal["default", "published"] = param(
+        "default", "published restores the source's settings; an explicit parameter wins"
+    )
+
+    @classmethod
+    def recipe_values(cls) -> dict[str, Any]:
+        return cls.published
+
+    @classmethod
+    def completed(cls, given: Section) -> Section:
+        if given.get("recipe") != "published":
+            return given
+        if not cls.published:
+            raise given.spots["recipe"].where.error("this model has no published recipe")
+        return given.with_defaults(cls.recipe_values())
+
+
 @cache
 def _types_by_key(cls: type[Params]) -> dict[str, set[Any]]:
     return {

@@ -64,18 +64,19 @@ def prepare(
     source: Source, data_dir: Path, cache_dir: Path, offline: bool, prints: Fingerprints
 ) -> Prepared:
     dataset = source.dataset.build()
-    wanted = dataset.files()
-    found = [files.obtain(file, data_dir / source.dataset.name, offline) for file in wanted]
-    hashes = [prints.of_file(path) for path in found]
+    folder = data_dir / source.dataset.name
+    sought = [(file, files.obtain(file, folder, offline)) for file in dataset.files()]
+    found = [(file, path) for file, path in sought if path]
+    hashes = [path and prints.of_file(path) for _, path in sought]
     plugins = [prints.of_choice(choice) for choice in (source.dataset, *source.steps)]
     key = key_of(hashes, plugins, source.time_ties, source.undated)
     path = cache_dir / "datasets" / f"{key}.npz"
-    file_hashes = dict(zip(map(str, found), hashes, strict=True))
+    file_hashes = {str(path): prints.of_file(path) for _, path in found}
     with suppress(InputError):  # not cached, or damaged
         return Prepared(key, path, *read_prepared(path), file_hashes)
 
     with ExitStack() as stack:
-        paths = [stack.enter_context(each) for each in map(files.checked, wanted, found)]
+        paths = [stack.enter_context(files.checked(file, path)) for file, path in found]
         data = index_tables(dataset.load(paths), shuffle_ties=source.time_ties == "random")
     if not source.undated:
         data = data.with_side([name for name in data.side if not name.startswith("relation_")])
@@ -90,11 +91,10 @@ def prepare(
 
 def read_prepared(path: Path) -> tuple[Interactions, list[dict[str, Any]]]:
     arrays, facts = archive.load(path)
+    fields: dict[str, Any] = {name: arrays.pop(name) for name in _ARRAYS}
+    side = {name.removeprefix("side/"): array for name, array in arrays.items()}
     data = Interactions(
-        *(arrays.pop(name) for name in _ARRAYS),  # type: ignore[arg-type]
-        dated=facts["dated"],  # type: ignore[misc]
-        has_sessions=facts["has_sessions"],
-        side={name.removeprefix("side/"): array for name, array in arrays.items()},
+        **fields, dated=facts["dated"], has_sessions=facts["has_sessions"], side=side
     )
     return data, facts["counts"]
 

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from harness.data.queries import Exam
+from harness.data.ratings import RatingExam
 from harness.params import Params, param
 
 
@@ -31,15 +32,18 @@ class Slicing(Params):
         ]
         return [self.by + span for span in (f"<={self.at[0]}", *middle, f">{self.at[-1]}")]
 
-    def members(self, exam: Exam) -> dict[str, np.ndarray]:
+    def members(self, exam: Exam | RatingExam) -> dict[str, np.ndarray]:
         """The queries of each slice."""
-        queries, targets = exam.queries, exam.targets
-        if self.by == "repeat":
-            numbers = (targets.sums(targets.is_in(queries.history)) == 0).astype(int)
+        if isinstance(exam, RatingExam):
+            numbers = np.searchsorted(self.at, exam.history_lengths)
+        elif self.by == "repeat":
+            numbers = (exam.targets.sums(exam.targets.is_in(exam.queries.history)) == 0).astype(int)
         else:
+            queries = exam.queries
             lengths = {
                 "context_length": queries.context.lengths,
-                "session_length": queries.context.lengths + targets.lengths,
+                "session_length": queries.in_session * queries.context.lengths
+                + exam.targets.lengths,
                 "history_length": queries.history.lengths,
             }
             numbers = np.searchsorted(self.at, lengths[self.by])

@@ -8,6 +8,7 @@ import numpy as np
 
 from harness import registry
 from harness.data.queries import Exam
+from harness.data.ratings import RatingExam
 from harness.errors import InputError, UnavailableError
 from harness.fingerprint import Fingerprints
 from harness.fit.cell import LIST_LENGTH, Cell
@@ -16,14 +17,18 @@ from harness.hooks import CellName
 from harness.kinds.plugin import Choice
 from harness.prepare import Prepared, Source, prepare
 from harness.suite.plan import Data, Experiment, Row
-from harness.tasks import Protocol, pose
+from harness.tasks import pose
+from harness.tasks.protocol import Protocol
 
 
 @dataclass(frozen=True, eq=False)
 class Fold:
     protocol: Protocol
-    test: Exam
+    test: Exam | RatingExam
     cold_targets: int  # that no training event holds
+    training_users: int
+    training_events: int
+    superseded: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,11 +38,19 @@ class StagedData:
     folds: list[Fold]
 
     @property
+    def name(self) -> str:
+        """The entry's key, unless that alone would pass it off as another dataset."""
+        plugin, entry = self.data.source.dataset.name, self.data.entry
+        borrowed = entry != plugin and entry in registry.current().names("dataset")
+        return f"{entry} ({plugin})" if borrowed else entry
+
+    @property
+    def point(self) -> str:
+        return ",".join(map("=".join, self.data.point.items()))
+
+    @property
     def heading(self) -> str:
-        """Its label, unless that alone would pass it off as another dataset."""
-        name, entry = self.data.source.dataset.name, self.data.entry
-        borrowed = entry != name and entry in registry.current().names("dataset")
-        return f"{self.data.label} ({name})" if borrowed else self.data.label
+        return f"{self.name}[{self.point}]" if self.point else self.name
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,8 +109,9 @@ class Stage:
 
     def _check_needs(self, experiment: Experiment, data: Data, prepared: Prepared) -> None:
         for row in experiment.rows:
-            needs = row.model.build().all_needs() if isinstance(row.model, Choice) else set()
-            if missing := sorted(needs - prepared.data.side.keys()):
+            if isinstance(row.model, Choice) and (
+                missing := row.model.build().lacks(prepared.data)
+            ):
                 undated = any(name.startswith("relation_") for name in missing)
                 hint = " (relations reach a model only with 'undated: true')" if undated else ""
                 raise row.where.error(
@@ -105,15 +119,22 @@ class Stage:
                 )
 
     def _fold(self, experiment: Experiment, data: Data, prepared: Prepared, number: int) -> Fold:
-        protocol = Protocol(data.split, number, experiment.task, experiment.exclude)
+        protocol = Protocol(data.split, number, experiment.rules)
         if (prepared.key, protocol) not in self._folds:
             try:
                 problem = pose(prepared.data, protocol)
             except InputError as error:
                 raise data.where.error(f"'{data.label}': {error}") from error
-            counts = problem.train.item_counts()[problem.test.targets.values]
-            cold = int(np.count_nonzero(counts == 0))
-            self._folds[prepared.key, protocol] = Fold(protocol, problem.test, cold)
+            train, test = problem.final_train, problem.test
+            targets = test.targets.values if isinstance(test, Exam) else test.items
+            self._folds[prepared.key, protocol] = Fold(
+                protocol=protocol,
+                test=test,
+                cold_targets=int(np.count_nonzero(train.item_counts()[targets] == 0)),
+                training_users=int(np.count_nonzero(train.by_user.lengths)),
+                training_events=len(train),
+                superseded=problem.superseded,
+            )
         return self._folds[prepared.key, protocol]
 
     def _cells(self, experiment: Experiment, staged: StagedData) -> Iterator[StagedCell]:

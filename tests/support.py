@@ -16,7 +16,8 @@ from harness.kinds.plugin import choose
 from harness.load.index import index_tables
 from harness.located import NOWHERE, locate
 from harness.prepare import Source, choose_steps, prepare
-from harness.tasks import Protocol, pose
+from harness.tasks import pose
+from harness.tasks.protocol import Protocol, Rules
 
 COMMAND = str(Path(sys.executable).with_name("harness"))
 
@@ -82,7 +83,7 @@ def prepared(name, steps=None, data_dir="data", **params):
 
 
 def posed(data, split, task="session-completion", exclude="context", **params):
-    return pose(data, Protocol(choice("split", split, **params), 0, task, exclude))
+    return pose(data, Protocol(choice("split", split, **params), 0, Rules(task, exclude)))
 
 
 def interactions(rows):
@@ -107,9 +108,8 @@ def exam(targets, n_items, excluded=None, contexts=None, histories=None):
     nothing = [[] for _ in targets]
     pasts = [[history] for history in histories or nothing]
     return Exam(
-        harness.Queries.from_lists(range(len(targets)), pasts, contexts or nothing),
+        harness.Queries.from_lists(range(len(targets)), pasts, contexts or nothing, n_items),
         harness.Ragged.from_lists(targets),
         harness.Ragged.from_lists(excluded or nothing),
         np.random.default_rng(1).integers(2**63, size=len(targets)).astype(np.uint64),
-        n_items,
     )

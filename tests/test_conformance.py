@@ -3,23 +3,28 @@ import pytest
 from support import plugin
 
 import harness
-from harness import nn, registry
+from harness import registry
 from harness.testing import CHECKS, check_learns, check_model, checks
 
 MODELS = [e.name for e in registry.current().entries("model") if e.provider == "recsys-harness"]
-BOTH = ["user", "context"]
 LEARNS = {
-    "random": [],
-    "top": ["popularity"],
-    **dict.fromkeys(["personal-top", "bpr"], ["user"]),
-    **dict.fromkeys(["cooccurrence", "session-knn", "ease", "gru4rec", "narm"], ["context"]),
-    **dict.fromkeys(["das", "shan", "hrm", "fpmc", "fossil", "caser", "can", "means"], BOTH),
-    "hybrid": BOTH,
+    "": "random global-mean",
+    "popularity": "top trending",
+    "user": "personal-top bpr item-knn tfidf",
+    "context": "cooccurrence session-knn ease gru4rec narm sasrec sequential-rules transe",
+    "user context": "das shan hrm fpmc fossil caser can means hybrid transrec transfm hiertrans",
+    "user-bias": "user-mean biases",
+    "item-bias": "item-mean biases",
+    "taste": "mf svdpp svdpp-integrated nmf apar ctr user-knn item-knn hu twin tfidf "
+    "ipp-average ipp-proportion content-svm",
 }
+LESSONS = [
+    (n, p) for patterns, names in LEARNS.items() for n in names.split() for p in patterns.split()
+]
 
 
 def is_trained(name):
-    return issubclass(plugin("model", name), nn.NeuralRanker)
+    return "epochs" in plugin("model", name).Params.model_fields
 
 
 @pytest.mark.parametrize("check", [check for check in CHECKS if check is not check_learns])
@@ -28,9 +33,13 @@ def test_conforms(name, check):
     check(plugin("model", name), **({"epochs": 1} if is_trained(name) else {}))
 
 
-@pytest.mark.parametrize(("name", "pattern"), [(n, p) for n in MODELS for p in LEARNS[n]])
+@pytest.mark.parametrize(("name", "pattern"), LESSONS)
 def test_learns_with_its_defaults(name, pattern):
     check_learns(plugin("model", name), pattern)
+
+
+def test_every_model_has_a_learning_test():
+    assert set(" ".join(LEARNS.values()).split()) == set(MODELS)
 
 
 @pytest.mark.parametrize(

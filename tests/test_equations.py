@@ -23,7 +23,7 @@ CASES = [
     (3, [[7], [7, 2]], []),
     (1, [], []),
 ]
-QUERIES = harness.Queries.from_lists(*zip(*CASES, strict=True))
+QUERIES = harness.Queries.from_lists(*zip(*CASES, strict=True), N_ITEMS)
 
 
 def sigmoid(x):
@@ -293,7 +293,7 @@ def test_personal_top():
 
 
 def test_random_is_uniform_and_follows_the_seed():
-    queries = harness.Queries.from_lists(range(2000), [[]] * 2000, [[]] * 2000)
+    queries = harness.Queries.from_lists(range(2000), [[]] * 2000, [[]] * 2000, N_ITEMS)
     scores, other = fitted("random").score(queries), plugin("model", "random")()
     other.fit(TRAIN, harness.Run(seed=1))
     assert np.abs(np.bincount(scores.argmax(axis=1)) / 2000 - 1 / N_ITEMS).max() < 0.03
@@ -365,7 +365,7 @@ def test_hybrid():
 
 
 def order_of(model, context):
-    queries = harness.Queries.from_lists([0], [[[0, 1, 2], [1, 3]]], [context])
+    queries = harness.Queries.from_lists([0], [[[0, 1, 2], [1, 3]]], [context], N_ITEMS)
     return model.score(queries)[0].argsort().tolist()
 
 

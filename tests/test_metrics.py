@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 from support import exam
 
 from harness.fit import rank as rank_module
-from harness.fit.rank import rank
+from harness.fit.rank import rank_each
 from harness.kinds.metric import Measure
 
 N_ITEMS = 30
@@ -17,7 +17,7 @@ seeded = settings(max_examples=25, derandomize=True, deadline=None, database=Non
 
 
 def ranked(scores, paper, length=N_ITEMS):
-    return rank(lambda queries: scores[queries.users], paper, length)
+    return rank_each(lambda queries: [scores[queries.users]], paper, length)[0]
 
 
 def per_query(name, ranking):

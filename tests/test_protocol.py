@@ -11,6 +11,7 @@ from support import choice, events_of, interactions, lists, posed, prepared, wri
 import harness
 from harness import DAY, Part
 from harness.tasks import pose_parts
+from harness.tasks.protocol import Rules
 
 logs = st.lists(st.tuples(*[st.integers(0, 4)] * 3), min_size=1, max_size=40)
 seeded = settings(max_examples=30, derandomize=True, deadline=None, database=None)
@@ -104,7 +105,7 @@ def test_the_time_split_never_trains_on_the_future(data, cut):
 @pytest.mark.parametrize("exclude", ["none", "context", "history"])
 def test_a_query_holds_the_earlier_known_sessions_and_the_rest_of_its_own(data, exclude):
     parts = session_parts(data, "recent-sessions", days=60, share=0.4)
-    problem = pose_parts(data, parts[data.sessions.rows], "session-completion", exclude, 0)
+    problem = pose_parts(data, parts[data.sessions.rows], Rules("session-completion", exclude))
     sessions, users = lists(data.sessions), data.session_users
     assert lists(problem.train.sessions) == [
         sessions[s] for s in np.flatnonzero(parts == Part.TRAIN)

@@ -33,6 +33,7 @@ from harness.data.queries import Exam
 from harness.fit.cell import validate
 from harness.kinds.metric import Measure
 from harness.tasks import pose_parts
+from harness.tasks.protocol import Rules
 
 PROBES = """
     import numpy as np
@@ -180,7 +181,7 @@ def test_changing_the_test_data_changes_nothing_that_is_learned(name):
     states = []
     for each in (data, other):
         problem, model = (
-            pose_parts(each, parts, "session-completion", "context", 0),
+            pose_parts(each, parts, Rules("session-completion", "context")),
             plugin("model", name)(),
         )
         validator = partial(validate, problem.validation, Measure("ndcg", 10))

@@ -132,7 +132,7 @@ def test_like_and_set():
         text, "seeds=[1, 2]", "experiments/main/models=[bpr]", "datasets/toy/with/users=9"
     )
     main, other = plan.experiments.values()
-    assert (main.seeds, main.exclude, other.seeds, other.exclude) == (
+    assert (main.seeds, main.rules.exclude, other.seeds, other.rules.exclude) == (
         [1, 2],
         "none",
         [7],

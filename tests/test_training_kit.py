@@ -106,7 +106,9 @@ def test_a_row_moves_only_when_touched_and_then_pays_the_penalty_that_it_owes():
 
 def examples_of(train, **params):
     found = []
-    for lesson in Examples(train, nn.TrainingParams(**params), CPU).epoch(np.random.default_rng(0)):
+    for lesson in Examples(train, "session-completion", nn.TrainingParams(**params), CPU).epoch(
+        np.random.default_rng(0)
+    ):
         batch = lesson.batch
         histories, contexts = lists(batch.history(3).lists), lists(batch.context.lists)
         found += [
@@ -145,7 +147,7 @@ def test_training_scores_are_the_ranking_scores_of_the_same_items(name):
     train, rng = planted("user").train, np.random.default_rng(0)
     model = plugin("model", name)(epochs=2)
     model.fit(train, harness.Run())
-    lesson = next(Examples(train, model.params, CPU).epoch(rng))
+    lesson = next(Examples(train, "session-completion", model.params, CPU).epoch(rng))
     batch, targets = lesson.batch, lesson.targets
     shared, own = np.arange(0, 80, 3), rng.integers(80, size=(len(targets), 4))
     everything = AllItems(train.n_items, CPU)

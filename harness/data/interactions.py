@@ -66,6 +66,11 @@ class Interactions:
         return Ragged.from_rows(self.users, self.items, self.n_users)
 
     @property
+    def baskets(self) -> Ragged:
+        """The sets in which items occur together: sessions, or else each user's distinct items."""
+        return self.sessions if self.has_sessions else self.by_user.distinct()
+
+    @property
     def session_users(self) -> np.ndarray:
         return np.asarray(self.users[self.session_offsets[:-1]])
 
@@ -73,6 +78,23 @@ class Interactions:
     def session_times(self) -> np.ndarray:
         """When each session began."""
         return np.asarray(self.times[self.session_offsets[:-1]])
+
+    @property
+    def has_ratings(self) -> bool:
+        return "event_rating" in self.side
+
+    @property
+    def ratings(self) -> np.ndarray:
+        return self.side["event_rating"]
+
+    @property
+    def rating_scale(self) -> tuple[float, float]:
+        return float(self.ratings.min()), float(self.ratings.max())
+
+    def least_like(self, given: float | None = None) -> float:
+        """The least rating that is a like: as given, or three quarters up the scale (4 of 1-5)."""
+        low, high = self.rating_scale
+        return low + 0.75 * (high - low) if given is None else given
 
     def days(self, asker: str) -> np.ndarray:
         """The calendar day of each event, in UTC. The error for undated data names `asker`."""

@@ -17,6 +17,10 @@ class Queries:
     history: Ragged  # the items of the user's earlier sessions, oldest first, with repeats
     history_sessions: Ragged  # beside each of those, a number that changes with the session
     context: Ragged  # the known items of the present session, in order
+    n_items: int
+    # False where no session is under way. The context then repeats the history's last session,
+    # which in data without sessions is its last event.
+    in_session: bool = True
 
     def __post_init__(self) -> None:
         read_only(self.users)
@@ -28,6 +32,7 @@ class Queries:
         users: Sequence[int],
         sessions: Sequence[Sequence[Sequence[int]]],
         contexts: Sequence[Sequence[int]],
+        n_items: int,
     ) -> "Queries":
         """From each query's user, earlier sessions and context."""
         return cls(
@@ -38,6 +43,7 @@ class Queries:
                 [number for number, s in enumerate(past) for _ in s] for past in sessions
             ),
             context=Ragged.from_lists(contexts),
+            n_items=n_items,
         )
 
     def __len__(self) -> int:
@@ -50,6 +56,8 @@ class Queries:
             self.history.take(rows),
             self.history_sessions.take(rows),
             self.context.take(rows),
+            self.n_items,
+            self.in_session,
         )
 
 
@@ -61,7 +69,19 @@ class Exam:
     targets: Ragged
     excluded: Ragged  # distinct items that are taken out of a query's ranking
     tie_seeds: np.ndarray  # the seed of the order in which each query's tied scores fall
-    n_items: int
+    negatives: Ragged | None = None  # if sampled, what each query's targets are ranked against
+
+    @property
+    def n_items(self) -> int:
+        return self.queries.n_items
+
+    @property
+    def n_rivals(self) -> np.ndarray:
+        """How many items other than its targets each query ranks."""
+        if self.negatives is not None:
+            return self.negatives.lengths
+        reachable = self.targets.sums(~self.targets.is_in(self.excluded))
+        return np.asarray(self.n_items - self.excluded.lengths - reachable)
 
     def __len__(self) -> int:
         return len(self.queries)
@@ -72,5 +92,5 @@ class Exam:
             self.targets.take(rows),
             self.excluded.take(rows),
             self.tie_seeds[rows],
-            self.n_items,
+            None if self.negatives is None else self.negatives.take(rows),
         )

@@ -118,6 +118,11 @@ class Ragged:
         first[np.unique(self._pairs(), return_index=True)[1]] = True
         return first
 
+    def is_last(self) -> np.ndarray:
+        """Whether each value occurs for the last time in its row."""
+        backwards = Ragged(self.values[::-1], self.offsets[-1] - self.offsets[::-1])
+        return backwards.is_first()[::-1]
+
     def distinct(self) -> "Ragged":
         return self.keep(self.is_first())
 

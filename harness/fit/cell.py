@@ -1,23 +1,27 @@
 """One cell: a model with its parameters, on one dataset, for one seed and fold."""
 
+import math
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
 from harness.data.queries import Exam
+from harness.data.ratings import RatingExam
 from harness.fingerprint import Fingerprints, key_of
-from harness.fit.rank import rank, rank_each
-from harness.fit.store import Training, write_cell
+from harness.fit.rank import rank_each
+from harness.fit.rate import rate
+from harness.fit.store import Answers, Training, write_cell
 from harness.hooks import Epoch
 from harness.kinds.metric import Measure
-from harness.kinds.model import Run, Scorers
 from harness.kinds.plugin import Choice
+from harness.kinds.run import Run, Scorers, alone
 from harness.prepare import read_prepared
-from harness.tasks import Problem, Protocol, pose
+from harness.tasks import Problem, pose
+from harness.tasks.protocol import Protocol
 
 LIST_LENGTH = 100  # stored for every cell, so that adding a metric retrains nothing
 
@@ -36,12 +40,13 @@ class Cell:
     list_length: int
 
     def key(self, prints: Fingerprints) -> str:
-        protocol = self.protocol
+        protocol, rules = self.protocol, self.protocol.rules
         plugins = (protocol.split, Choice("metric", self.select.name, "{}"), self.model)
         return key_of(
             self.prepared.stem,
             [prints.of_choice(choice) for choice in plugins],
-            [protocol.fold, protocol.task, protocol.exclude, self.select.k],
+            [protocol.fold, rules.task, rules.exclude, rules.relevant, self.select.k],
+            rules.sampling and prints.of_params(rules.sampling),
             [self.seed, self.device, self.threads, self.list_length],
         )
 
@@ -51,23 +56,42 @@ def problem_of(prepared: Path, protocol: Protocol) -> Problem:
     return pose(read_prepared(prepared)[0], protocol)
 
 
-def validate(exam: Exam, select: Measure, scorers: Scorers) -> list[float]:
-    rankings = rank_each(scorers, exam, select.list_length)
-    return [select.sign * select.of(ranking) for ranking in rankings]
+def answer(
+    exam: Exam | RatingExam, scorers: Scorers, list_length: int, on_scale: bool = True
+) -> Sequence[Answers]:
+    if isinstance(exam, Exam):
+        return rank_each(scorers, exam, list_length)
+    return [rate(estimates, exam, on_scale) for estimates in scorers(exam.users, exam.items)]
+
+
+def validate(
+    exam: Exam | RatingExam, select: Measure, scorers: Scorers, on_scale: bool = True
+) -> list[float]:
+    answers = answer(exam, scorers, select.list_length, on_scale)
+    return [select.sign * select.of(each) for each in answers]
 
 
 def compute(cell: Cell, path: Path, on_epoch: Callable[[Epoch], None]) -> None:
-    problem = problem_of(cell.prepared, cell.protocol)
+    problem, task = problem_of(cell.prepared, cell.protocol), cell.protocol.rules.task
     model = cell.model.build()
-    validator = partial(validate, problem.validation, cell.select) if problem.validation else None
-    run = Run(cell.protocol.task, cell.seed, cell.device, cell.threads, validator, on_epoch)
+    on_scale = getattr(model, "on_scale", True)
+    run = last = Run(task, cell.seed, cell.device, cell.threads, on_epoch=on_epoch)
+    if problem.validation:
+        run.validator = partial(validate, problem.validation, cell.select, on_scale=on_scale)
     with threadpool_limits(cell.threads):
         started = time.perf_counter()
-        model.fit(problem.train.with_side(model.all_needs()), run)
-        fit_seconds = time.perf_counter() - started
-        validation = cell.select.sign * run.validate(model.score) if validator else None
-        started = time.perf_counter()
-        ranking = rank(model.score, problem.test, cell.list_length)
-        score_seconds = time.perf_counter() - started
-    curve = [(epoch.loss, epoch.validation) for epoch in run.epochs]
-    write_cell(path, ranking, Training(fit_seconds, score_seconds, validation, curve))
+        model.fit(model.view(problem.train), run)
+        merit = run.validate(model.scorer(task)) if run.can_validate else math.nan
+        if problem.refit:
+            model, last = cell.model.build(), replace(run, validator=None, epochs=[])
+            model.fit(model.view(problem.refit), last)
+        fitted, scorer = time.perf_counter(), model.scorer(task)
+        [answers] = answer(problem.test, alone(scorer), cell.list_length, on_scale)
+    training = Training(
+        fit_seconds=fitted - started,
+        score_seconds=time.perf_counter() - fitted,
+        validation=None if math.isnan(merit) else cell.select.sign * merit,
+        epochs=len(last.epochs),
+        curve=[(epoch.loss, epoch.validation) for epoch in run.epochs],
+    )
+    write_cell(path, answers, training)

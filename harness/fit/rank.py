@@ -5,17 +5,14 @@ from collections import defaultdict
 import numpy as np
 
 from harness.data.queries import Exam
+from harness.data.ragged import Ragged
 from harness.data.ranking import Ranking
 from harness.errors import ModelError
-from harness.kinds.model import Scorer, Scorers
+from harness.kinds.run import Scorers
 
 # Queries x items is never held whole: a block has about this many scores.
 BLOCK_SCORES = 1 << 22
 MIN_BLOCK, MAX_BLOCK = 16, 512
-
-
-def rank(scorer: Scorer, exam: Exam, list_length: int = 0) -> Ranking:
-    return rank_each(lambda queries: [scorer(queries)], exam, list_length)[0]
 
 
 def rank_each(scorers: Scorers, exam: Exam, list_length: int = 0) -> list[Ranking]:
@@ -31,19 +28,44 @@ def rank_each(scorers: Scorers, exam: Exam, list_length: int = 0) -> list[Rankin
 
 
 def _mark(scores: np.ndarray, block: Exam, length: int) -> tuple[np.ndarray, ...]:
-    from harness.fit import kernels  # a run from the cache does not pay for numba
-
     wanted = (len(block), block.n_items)
     if np.shape(scores) != wanted:
         raise ModelError(
             f"score returned the shape {np.shape(scores)}; queries x items is {wanted}"
         )
     scores = np.asarray(scores)
+    if block.negatives is None:
+        return _mark_columns(scores, block, block.targets, block.excluded, length)
+    # A row of each query's own candidates. What pads it is excluded.
+    candidates = block.targets.then(block.negatives)
+    items = np.full((len(block), max(candidates.lengths.max(), 1)), -1)
+    items[candidates.rows, candidates.places] = candidates.values
+    gone = items < 0
+    gone[block.targets.rows, block.targets.places] = block.targets.is_in(block.excluded)
+    own_scores = np.where(items < 0, -np.inf, np.take_along_axis(scores, items, axis=1))
+    targets = block.targets.holding(block.targets.places)
+    excluded = Ragged.from_rows(*map(np.copy, np.nonzero(gone)), len(block))
+    *marks, top, unmasked = _mark_columns(
+        own_scores, block, targets, excluded, min(length, items.shape[1])
+    )
+    lists = np.full((2, len(block), length), -1, np.int32)
+    for whole, columns in zip(lists, (top, unmasked), strict=True):
+        whole[:, : top.shape[1]] = np.where(
+            columns < 0, -1, np.take_along_axis(items, columns, axis=1)
+        )
+    return *marks, *lists
+
+
+def _mark_columns(
+    scores: np.ndarray, block: Exam, target_columns: Ragged, excluded_columns: Ragged, length: int
+) -> tuple[np.ndarray, ...]:
+    from harness.fit import kernels  # a run from the cache does not pay for numba
+
     scores = np.require(
         scores, np.float32 if scores.dtype == np.float32 else np.float64, ["C", "W"]
     )
-    targets = block.targets.values, block.targets.offsets
-    excluded = block.excluded.values, block.excluded.offsets
+    targets = target_columns.values, target_columns.offsets
+    excluded = excluded_columns.values, excluded_columns.offsets
     ranks, beaten_by, nans = kernels.rank_targets(scores, block.tie_seeds, *targets, *excluded)
     if nans:
         raise ModelError("score returned NaN")

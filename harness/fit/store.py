@@ -6,9 +6,10 @@ from pathlib import Path
 from harness import archive
 from harness.data.queries import Exam
 from harness.data.ranking import Ranking
+from harness.data.ratings import Predictions, RatingExam
 from harness.errors import InputError
 
-_ARRAYS = ("ranks", "beaten_by", "top", "unmasked_top")
+Answers = Ranking | Predictions
 
 
 @dataclass(frozen=True)
@@ -16,16 +17,19 @@ class Training:
     fit_seconds: float
     score_seconds: float
     validation: float | None  # the `select` metric of the finished model
+    epochs: int  # of the model that took the test
     curve: list[tuple[float, float | None]]  # the loss and validation of each epoch
 
 
-def write_cell(path: Path, ranking: Ranking, training: Training) -> None:
-    archive.save(path, {name: getattr(ranking, name) for name in _ARRAYS}, asdict(training))
+def write_cell(path: Path, answers: Answers, training: Training) -> None:
+    arrays = {name: array for name, array in vars(answers).items() if name != "exam"}
+    archive.save(path, arrays, asdict(training))
 
 
-def read_cell(path: Path, exam: Exam) -> tuple[Ranking, Training]:
+def read_cell(path: Path, exam: Exam | RatingExam) -> tuple[Answers, Training]:
     arrays, facts = archive.load(path)
-    return Ranking(exam, **arrays), Training(**facts)
+    answers = Ranking(exam, **arrays) if isinstance(exam, Exam) else Predictions(exam, **arrays)
+    return answers, Training(**facts)
 
 
 def is_stored(path: Path) -> bool:

@@ -20,6 +20,8 @@ class File:
     checksum: str | None = None  # "sha256:HEX" or "md5:HEX"; a download needs one
     url: str | None = None
     by_hand: str | None = None  # where to get it when it cannot be downloaded
+    archive: "File | None" = None  # the published zip that holds it
+    optional: bool = False  # read if it is on disk, and never downloaded
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +31,8 @@ class Tables:
     `events` has the columns `user` and `item`, and may have `time` (microseconds since 1970 UTC)
     and `session`. Without `time`, the rows' order is the events' order. `users` and `items` are
     indexed by id. Any further column of the three becomes side data: `event_rating`,
-    `user_openness`, `item_category`. Each of `relations` has the columns `item` and `other`.
+    `item_category`; columns `traits.a` and `traits.b` of `users` are one matrix, `user_traits`.
+    Each of `relations` has the columns `item` and `other`.
     """
 
     events: pd.DataFrame
@@ -50,7 +53,7 @@ class Dataset(Plugin, ABC):
 
     @abstractmethod
     def load(self, paths: Sequence[Path]) -> Tables:
-        """Read `files`, which are now on disk and checked."""
+        """Read `files`, which are now on disk and checked, less any optional one that is not."""
 
 
 class PublicDataset(Dataset):

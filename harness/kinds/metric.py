@@ -1,31 +1,51 @@
 """What a metric is, and how a suite names one."""
 
-import math
 import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from harness import registry
 from harness.data.ranking import Ranking
+from harness.data.ratings import Predictions
 from harness.errors import InputError
 from harness.kinds.plugin import Plugin
 
 MAX_CUTOFF = 10**9
 
 
-class Metric(Plugin, ABC):
+class BaseMetric(Plugin, ABC):
     kind = "metric"
     higher_is_better: ClassVar[bool] = True
     bounds: ClassVar[tuple[float, float]] = (0.0, 1.0)
-    reads: ClassVar[Literal["ranks", "lists"]] = "ranks"
-    cutoff: ClassVar[Literal["required", "optional", "none"]] = "required"
+    reads: ClassVar[Literal["ranks", "lists", "ratings"]]
+    cutoff: ClassVar[Literal["required", "optional", "none"]]
+
+    def summarise(self, values: np.ndarray) -> float:
+        """The metric, from the value of each query. NaN leaves its cell blank."""
+        return float(np.mean(values))
+
+
+class Metric(BaseMetric):
+    """A metric of rankings."""
+
+    reads = "ranks"
+    cutoff = "required"
 
     @abstractmethod
-    def per_query(self, ranking: Ranking, k: int) -> np.ndarray:
-        """A value for each query. Their mean is the metric."""
+    def per_query(self, ranking: Ranking, k: int) -> np.ndarray: ...
+
+
+class RatingMetric(BaseMetric):
+    """A metric of predicted ratings."""
+
+    reads = "ratings"
+    cutoff = "none"
+
+    @abstractmethod
+    def per_rating(self, predictions: Predictions) -> np.ndarray: ...
 
 
 @dataclass(frozen=True)
@@ -53,9 +73,8 @@ class Measure:
         return f"{self.name}@{self.k}" if self.k else self.name
 
     @property
-    def metric(self) -> Metric:
-        metric: Metric = registry.current().load("metric", self.name)()
-        return metric
+    def metric(self) -> Any:
+        return registry.current().load("metric", self.name)()
 
     @property
     def sign(self) -> int:
@@ -66,7 +85,8 @@ class Measure:
         """How long a top list it reads."""
         return (self.k or MAX_CUTOFF) if self.metric.reads == "lists" else 0
 
-    def of(self, ranking: Ranking) -> float:
-        if not len(ranking.exam):
-            return math.nan
-        return float(np.mean(self.metric.per_query(ranking, self.k or MAX_CUTOFF)))
+    def of(self, answers: Ranking | Predictions) -> float:
+        metric = self.metric
+        if isinstance(answers, Predictions):
+            return float(metric.summarise(metric.per_rating(answers)))
+        return float(metric.summarise(metric.per_query(answers, self.k or MAX_CUTOFF)))

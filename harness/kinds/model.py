@@ -1,9 +1,7 @@
 """What a model is, and what it is given."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Set
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Mapping, Set
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -13,13 +11,12 @@ from harness import archive, registry
 from harness.data.interactions import Interactions
 from harness.data.queries import Queries
 from harness.errors import ModelError
-from harness.hooks import Epoch
 from harness.kinds.plugin import Plugin, choose
+from harness.kinds.run import Run, Scorer
 from harness.located import Section
 from harness.params import Params, param
 
-Scorer = Callable[[Queries], np.ndarray]
-Scorers = Callable[[Queries], Iterable[np.ndarray]]
+_CSR = ("data", "indices", "indptr", "shape")
 
 
 class Child(Params):
@@ -37,59 +34,20 @@ class Child(Params):
         choice = choose("model", name, values, given.where)
         return given.copy().put("with", choice.params, given.spots["use"])
 
-    def build(self) -> "Ranker":
-        model: Ranker = registry.current().load("model", self.use)(**self.with_)
+    def build(self) -> "Model":
+        model: Model = registry.current().load("model", self.use)(**self.with_)
         return model
 
 
-@dataclass
-class Run:
-    """A model's view of the cell in which it is trained."""
-
-    task: str = "session-completion"
-    seed: int = 0
-    device: str = "cpu"
-    threads: int = 1
-    validator: Callable[[Scorers], list[float]] | None = None
-    on_epoch: Callable[[Epoch], None] = lambda epoch: None
-    epochs: list[Epoch] = field(default_factory=list)
-
-    @cached_property
-    def rng(self) -> np.random.Generator:
-        """The source of all the model's randomness."""
-        return np.random.default_rng(self.seed)
-
-    @property
-    def can_validate(self) -> bool:
-        return self.validator is not None
-
-    def validate(self, scorer: Scorer) -> float:
-        """The experiment's `select` metric on the validation queries. Higher is always better."""
-        return self.compare(lambda queries: [scorer(queries)])[0]
-
-    def compare(self, scorers: Scorers) -> list[float]:
-        """`validate` for several scorers that share their work: yield the scores of each."""
-        if self.validator is None:
-            raise ModelError("the model needs validation data, and the split sets none aside")
-        return self.validator(scorers)
-
-    def epoch_done(self, of: int, loss: float, validation: float | None = None) -> None:
-        self.epochs.append(Epoch(len(self.epochs) + 1, of, loss, validation))
-        self.on_epoch(self.epochs[-1])
-
-    def fit_child(self, child: Child, train: Interactions) -> "Ranker":
-        """Train another model, exactly as it would be trained in a row of its own."""
-        model = child.build()
-        model.fit(train.with_side(model.all_needs()), replace(self, epochs=[]))
-        return model
-
-
-class Ranker(Plugin, ABC):
-    """A model that scores every item for a query."""
+class Model(Plugin, ABC):
+    """What rankers and rating models share. One class may be both."""
 
     kind = "model"
-    needs: ClassVar[Set[str]] = frozenset()  # the side data that `fit` reads
-    tasks: ClassVar[Set[str] | None] = None  # None is every ranking task
+    # The side data that `fit` must have, where "a|b" is either and "dates" asks for real times;
+    # and what it reads if it is there.
+    needs: ClassVar[Set[str]] = frozenset()
+    wants: ClassVar[Set[str]] = frozenset()
+    tasks: ClassVar[Set[str] | None] = None  # None is every task of its kind
 
     @abstractmethod
     def fit(self, train: Interactions, run: Run) -> None: ...
@@ -98,19 +56,45 @@ class Ranker(Plugin, ABC):
     def score(self, queries: Queries) -> np.ndarray:
         """An array of `len(queries)` x `train.n_items`, in which higher is better."""
 
-    def children(self) -> list["Ranker"]:
+    def needed(self) -> Set[str]:
+        """`needs`. Override it where they depend on the parameters."""
+        return self.needs
+
+    def scorer(self, task: str) -> Scorer:
+        """The method that answers this task."""
+        return self.predict if task == "rating" and isinstance(self, RatingModel) else self.score
+
+    def children(self) -> list["Model"]:
         """An untrained copy of each model that the parameters name."""
         values = [
             v for _, given in self.params for v in (given if type(given) is list else [given])
         ]
         return [value.build() for value in values if isinstance(value, Child)]
 
-    def all_needs(self) -> set[str]:
-        return set(self.needs).union(*(child.all_needs() for child in self.children()))
+    def family(self) -> list["Model"]:
+        return [self, *(member for child in self.children() for member in child.family())]
 
     def serves(self, task: str) -> bool:
-        own = self.tasks is None or task in self.tasks
-        return own and all(child.serves(task) for child in self.children())
+        return all(
+            (task != "rating" or isinstance(member, RatingModel))
+            and (member.tasks is None or task in member.tasks)
+            for member in self.family()
+        )
+
+    def lacks(self, data: Interactions) -> list[str]:
+        """The needs that this data does not meet."""
+        needs = {need for member in self.family() for need in member.needed()}
+        if not all(isinstance(member, Ranker) for member in self.family()):
+            needs.add("event_rating")
+        available = {*data.side, "dates"} if data.dated else set(data.side)
+        unmet = [need for need in needs if available.isdisjoint(need.split("|"))]
+        return sorted(need.replace("|", " or ") for need in unmet)
+
+    def view(self, data: Interactions) -> Interactions:
+        """The data with its ratings, and only the other side data that the model declares."""
+        declared = [name for member in self.family() for name in (*member.needed(), *member.wants)]
+        names = {"event_rating", *"|".join(declared).split("|")}
+        return data.with_side([name for name in data.side if name in names])
 
     def state(self) -> dict[str, np.ndarray]:
         """What was learned: by default, attributes that are numbers, arrays or CSR arrays."""
@@ -154,4 +138,27 @@ class Ranker(Plugin, ABC):
         return model
 
 
-_CSR = ("data", "indices", "indptr", "shape")
+class Ranker(Model):
+    """A model that scores every item for a query."""
+
+
+class RatingModel(Model):
+    """A model that predicts ratings. It ranks by them too."""
+
+    # False if `predict` only orders likes above dislikes, with 0 for undecided.
+    on_scale: ClassVar[bool] = True
+
+    @abstractmethod
+    def predict(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
+        """A rating for each pair, or NaN where the model has no estimate."""
+
+    def score(self, queries: Queries) -> np.ndarray:
+        return self.score_pairs(queries, self.predict)
+
+    @staticmethod
+    def score_pairs(queries: Queries, estimate: Scorer) -> np.ndarray:
+        """Score all items by a function of users and items. One with no estimate comes last."""
+        users, items = np.divmod(np.arange(len(queries) * queries.n_items), queries.n_items)
+        scores = estimate(queries.users[users], items).reshape(len(queries), -1)
+        lowest = np.nan_to_num(np.fmin.reduce(scores, axis=1, keepdims=True))
+        return np.where(np.isnan(scores), lowest - 1, scores)

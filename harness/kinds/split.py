@@ -12,6 +12,7 @@ class Part(IntEnum):
     TRAIN = 0
     VALIDATION = 1
     TEST = 2
+    UNUSED = 3
 
 
 class Split(Plugin, ABC):
@@ -26,6 +27,11 @@ class Split(Plugin, ABC):
     @property
     def n_folds(self) -> int:
         return 1
+
+    @property
+    def refits(self) -> bool:
+        """Whether a model is trained again, on training and validation data, for the test."""
+        return False
 
     @abstractmethod
     def assign(self, data: Interactions, rng: np.random.Generator, fold: int) -> np.ndarray:

@@ -22,16 +22,20 @@ def digest(path: Path, algorithm: str = "sha256") -> str:
         return hashlib.file_digest(file, algorithm).hexdigest()
 
 
-def obtain(file: File | Path, folder: Path, offline: bool) -> Path:
+def obtain(file: File | Path, folder: Path, offline: bool) -> Path | None:
     """The file on disk, or the zip that holds it. It is downloaded only if neither is there."""
     if isinstance(file, Path):
         return file
-    if (folder / file.name).is_file():
-        return folder / file.name
+    # A browser may have unpacked a .gz file, which then cannot be held to its checksum.
+    for name in [file.name] if file.checksum else [file.name, file.name.removesuffix(".gz")]:
+        if (folder / name).is_file():
+            return folder / name
     for path in sorted(folder.glob("*.zip")):
         if _member(path, file.name):
             return path
-    problem = "is not on disk"
+    if file.optional:
+        return None
+    file, problem = file.archive or file, "is not on disk"
     if file.url and offline:
         problem += ", and downloads are off"
     elif file.url:
@@ -41,9 +45,9 @@ def obtain(file: File | Path, folder: Path, offline: bool) -> Path:
             problem = f"could not be downloaded ({type(error).__name__})"
         except ValueError:
             problem = "was downloaded, but had the wrong checksum"
-    where_from = file.by_hand or file.url
+    target = folder / file.name
     raise UnavailableError(
-        f"{file.name} {problem}. Get it from {where_from} and put it in {folder}"
+        f"{target.name} {problem}. Get it from {file.by_hand or file.url} and put it in {target.parent}"
     )
 
 
@@ -55,8 +59,10 @@ def checked(file: File | Path, found: Path) -> Iterator[Path]:
         return
     with TemporaryDirectory(prefix="harness-") as scratch:
         path = found
-        if found.name != file.name:
-            path = Path(scratch, file.name)  # our own name: the archive steers no path
+        if found.suffix == ".zip" and not file.name.endswith(".zip"):
+            if file.archive and found.name == file.archive.name:
+                _verify(file.archive, found, found)
+            path = Path(scratch, PurePosixPath(file.name).name)  # the archive steers no path
             with (
                 unreadable(found),
                 zipfile.ZipFile(found) as archive,
@@ -64,19 +70,29 @@ def checked(file: File | Path, found: Path) -> Iterator[Path]:
                 path.open("wb") as copy,
             ):
                 shutil.copyfileobj(member, copy)
-        if file.checksum:
-            algorithm, _, expected = file.checksum.partition(":")
-            if digest(path, algorithm) != expected:
-                raise InputError(
-                    f"{found} is not the published {file.name}: its {algorithm} differs. "
-                    "Move it away, or name it with the dataset's 'path' to read it as it is"
-                )
+        _verify(file, path, found)
         yield path
+
+
+def _verify(file: File, path: Path, found: Path) -> None:
+    algorithm, _, expected = (file.checksum or "").partition(":")
+    if expected and digest(path, algorithm) != expected:
+        raise InputError(
+            f"{found} is not the published {file.name}: its {algorithm} differs. "
+            "Move it away; a dataset's 'path' reads another file as it is"
+        )
 
 
 def _member(path: Path, name: str) -> str:
     with unreadable(path), zipfile.ZipFile(path) as archive:
-        return next((each for each in archive.namelist() if PurePosixPath(each).name == name), "")
+        return next(
+            (
+                each
+                for each in archive.namelist()
+                if PurePosixPath(each).name == PurePosixPath(name).name
+            ),
+            "",
+        )
 
 
 def _download(file: File, folder: Path) -> Path:
@@ -85,4 +101,6 @@ def _download(file: File, folder: Path) -> Path:
     log.info("downloading %s", file.url)
     pooch.get_logger().setLevel(logging.WARNING)
     downloader = pooch.HTTPDownloader(timeout=(CONNECT_SECONDS, READ_SECONDS), chunk_size=1 << 20)
-    return Path(pooch.retrieve(file.url, file.checksum, file.name, folder, downloader=downloader))
+    target = folder / file.name
+    pooch.retrieve(file.url, file.checksum, target.name, target.parent, downloader=downloader)
+    return target

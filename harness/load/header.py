@@ -1,6 +1,7 @@
 """Finds a table's header line and separator, by looking for the wanted columns."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,7 +32,8 @@ def records(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[st
 
 
 def fold(name: str) -> str:
-    return " ".join(name.casefold().split())
+    """A column's name without its case, its spacing or RecBole's type."""
+    return re.sub(r":(token|float)(_seq)?$", "", " ".join(name.casefold().split()))
 
 
 def find_layout(path: Path, lines: Sequence[str], wanted: Sequence[str]) -> Layout:

@@ -19,11 +19,11 @@ def index_tables(tables: Tables, *, shuffle_ties: bool = True) -> Interactions:
     times = events["time"].to_numpy(copy=True) if timed else np.arange(len(events))
     sessions = _index(events, "session")[0] if "session" in events else None
 
-    further = events.columns.difference(["user", "item", "time", "session"])
-    side = {f"event_{name}": _array(events[name]) for name in further}
+    further = events.columns.difference(["user", "item", "time", "session"], sort=False)
+    side = _side("event", events[further])
     for kind, table, ids in (("user", tables.users, user_ids), ("item", tables.items, item_ids)):
         if table is not None:
-            side |= {f"{kind}_{name}": _array(c) for name, c in table.reindex(ids).items()}
+            side |= _side(kind, table.reindex(ids))
     for name, table in tables.relations.items():
         pairs = np.column_stack(
             [item_ids.get_indexer(pd.Index(table[end])) for end in ("item", "other")]
@@ -57,6 +57,14 @@ def _index(events: pd.DataFrame, column: str) -> tuple[np.ndarray, pd.Index]:
     codes, ids = pd.factorize(events[column])
     places, sorted_ids = pd.factorize(pd.Index(ids).astype(str), sort=True)
     return places[codes].astype(np.int64), pd.Index(sorted_ids)
+
+
+def _side(kind: str, table: pd.DataFrame) -> dict[str, np.ndarray]:
+    side = {f"{kind}_{name}": _array(table[name]) for name in table.columns if "." not in name}
+    for group in {name.partition(".")[0] for name in table.columns if "." in name}:
+        columns = [name for name in table.columns if name.startswith(f"{group}.")]
+        side[f"{kind}_{group}"] = table[columns].to_numpy(np.float64, copy=True)
+    return side
 
 
 def _array(column: pd.Series) -> np.ndarray:

@@ -46,6 +46,19 @@ class TextTable:
             raise self.error(column, bad.value, bad.problem) from None
         return times[values.codes], dated
 
+    def numbers(self, column: str, missing: Sequence[str] = ()) -> np.ndarray:
+        """Numbers, with a point or a comma for decimals. The texts in `missing` become NaN."""
+        values = self.columns[column] if "" in missing else self.ids(column)
+        texts = values.categories
+        numbers = np.asarray(
+            pd.to_numeric(texts.str.replace(",", ".").to_series(), errors="coerce"), float
+        )
+        if (bad := ~np.isfinite(numbers) & ~texts.isin(missing)).any():
+            raise self.error(column, texts[bad][0], "is not a number")
+        if (unclear := texts.str.fullmatch(r"[1-9][0-9]{0,2},[0-9]{3}")).any():
+            raise self.error(column, texts[unclear][0], "could be thousands or decimals")
+        return np.asarray(numbers[values.codes])
+
     def first_of_each(self, key: str, **columns: str) -> pd.DataFrame:
         """A table of users or items: for each id in `key`, these columns of its first row."""
         ids = self.columns[key]

@@ -54,3 +54,13 @@ def _only_member(archive: zipfile.ZipFile, path: Path) -> str:
     if len(names) != 1:
         raise InputError(f"{path} holds {len(names)} files; it should hold the table alone")
     return names[0]
+
+
+def read_sequences(path: Path) -> Iterator[tuple[int, str, list[str]]]:
+    """The number, user and items of each `user item item ...` line."""
+    with open_text(path) as text:
+        for number, line in enumerate(text, 1):
+            if fields := line.split():
+                if len(fields) == 1:
+                    raise InputError(f"{path}:{number}: expected a user and items, between spaces")
+                yield number, fields[0], fields[1:]

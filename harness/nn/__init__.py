@@ -7,7 +7,16 @@ from harness.nn.gru import Gru
 from harness.nn.layers import Dropout, Embedding, Linear, linear, tanh, uniform
 from harness.nn.network import Network
 from harness.nn.ranker import NeuralRanker
-from harness.nn.settings import PairwiseParams, TrainingParams, dropout, history, item_bias
+from harness.nn.settings import (
+    Loss,
+    PairwiseParams,
+    TrainingParams,
+    dropout,
+    history,
+    item_bias,
+    l2,
+    lr,
+)
 
 __all__ = [
     "Bags",
@@ -17,6 +26,7 @@ __all__ = [
     "Embedding",
     "Gru",
     "Linear",
+    "Loss",
     "Network",
     "NeuralRanker",
     "PairwiseParams",
@@ -24,7 +34,9 @@ __all__ = [
     "dropout",
     "history",
     "item_bias",
+    "l2",
     "linear",
+    "lr",
     "tanh",
     "uniform",
 ]

@@ -75,11 +75,6 @@ class Bags:
     def mean(self, vectors: Tensor) -> Tensor:
         return self.sum(vectors) / self.lengths.clamp(min=1)[:, None]
 
-    def final(self, vectors: Tensor) -> Tensor:
-        """Each list's last member."""
-        is_last = self.lists.places == self.lists.lengths[self.lists.rows] - 1
-        return self.sum(vectors, tensor(is_last, self.device).to(vectors.dtype))
-
     def max(self, vectors: Tensor) -> Tensor:
         return functional.embedding_bag(self.index, vectors, self._starts, mode="max")
 

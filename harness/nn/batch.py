@@ -33,9 +33,15 @@ class Batch:
     """
 
     def __init__(
-        self, pasts: Pasts, past_of: np.ndarray, context: Ragged, device: torch.device
+        self,
+        pasts: Pasts,
+        past_of: np.ndarray,
+        context: Ragged,
+        in_session: bool,
+        device: torch.device,
     ) -> None:
         self.pasts, self.past_of, self.device = pasts, past_of, device
+        self.in_session = in_session  # if not, the context repeats the past's last session
         self.context = Bags(context, device)
 
     @classmethod
@@ -43,7 +49,7 @@ class Batch:
         history = queries.history
         bounds = history.offsets[:-1].copy(), history.offsets[1:].copy()
         pasts = Pasts(queries.users, *bounds, history.values, queries.history_sessions.values)
-        return cls(pasts, np.arange(len(queries)), queries.context, device)
+        return cls(pasts, np.arange(len(queries)), queries.context, queries.in_session, device)
 
     def __len__(self) -> int:
         return len(self.past_of)
@@ -61,9 +67,40 @@ class Batch:
         return Bags(Ragged(*_latest(pasts.items, pasts.starts, pasts.ends, limit)), self.device)
 
     def sequence(self, limit: int) -> Bags:
-        """For each example, the last `limit` items of its `history` and then its context."""
-        history = self.history(limit).lists.take(self.past_of)
-        return Bags(history.then(self.context.lists), self.device).last(limit)
+        """For each example, its last `limit` items in order.
+
+        In a session they are the `history` and then the context. Otherwise they are the past's
+        last events, repeats and all.
+        """
+        pasts = self.pasts
+        if self.in_session:
+            lists = self.history(limit).lists.take(self.past_of).then(self.context.lists)
+        else:
+            events = Ragged.ranges(np.maximum(pasts.starts, pasts.ends - limit), pasts.ends)
+            lists = events.pick(pasts.items).take(self.past_of)
+        return Bags(lists.last(limit), self.device)
+
+    def prefixes(self, limit: int, *, session_only: bool = False) -> tuple[Bags, Bags]:
+        """For a causal encoder: sequences of items, and the members that each example may read.
+
+        The ids of the second are numbers of members of the first. Outside a session, a user's
+        examples are prefixes of one sequence, so one pass serves them all; a longer one is cut
+        into pieces, from its end.
+        """
+        if self.in_session:
+            sequences = self.context.last(limit) if session_only else self.sequence(limit)
+            return sequences, sequences.places()
+        starts, ends = self.pasts.starts, self.pasts.ends
+        users = Ragged(ends.copy(), run_offsets(starts))
+        last = np.maximum.reduceat(ends, users.offsets[:-1])[users.rows]
+        piece_ends = last - (last - ends) // limit * limit
+        piece_starts = np.maximum(starts, piece_ends - limit)
+        pieces = Ragged(piece_ends, run_offsets(piece_starts, piece_ends))
+        firsts = pieces.offsets[:-1]
+        events = Ragged.ranges(piece_starts[firsts], piece_ends[firsts])
+        members = events.offsets[pieces.rows]
+        readable = Ragged.ranges(members, members + ends - piece_starts).take(self.past_of)
+        return Bags(events.pick(self.pasts.items), self.device), Bags(readable, self.device)
 
     def recent_sessions(self, limit: int) -> tuple[Bags, Bags]:
         """The items of each past's last `limit` sessions, and which of those each past has."""

@@ -48,6 +48,12 @@ class Candidates(ABC):
         bags = Bags(lists, self.device)
         return bags, tensor(columns, self.device), self.ids[bags.ids]
 
+    def closeness(self, points: Tensor, table: Embedding, bias: Embedding | None = None) -> Tensor:
+        """Minus the squared distance to an item table, plus a bias, by one matrix product."""
+        vectors = self.rows(table)
+        offsets = -vectors.square().sum(1) + (0 if bias is None else self.rows(bias)[:, 0])
+        return self.dot(2 * points, vectors, offsets).sub_(points.square().sum(1, keepdim=True))
+
     def score(self, queries: Tensor, table: Embedding, bias: Embedding | None = None) -> Tensor:
         """The usual last step: a dot product with an item table, plus an item bias."""
         return self.dot(queries, self.rows(table), None if bias is None else self.rows(bias)[:, 0])

@@ -12,6 +12,8 @@ from harness.data.ragged import Ragged, run_offsets
 from harness.nn.batch import Batch, Pasts
 from harness.nn.settings import TrainingParams
 
+RUN_LENGTH = 50
+
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
@@ -21,19 +23,33 @@ class Lesson:
 
 
 class Examples:
-    """An example is one item of a session. Its context is the rest of that session."""
+    """An example is one training event, with what a query for it would hold in this task."""
 
-    def __init__(self, train: Interactions, params: TrainingParams, device: torch.device) -> None:
+    def __init__(
+        self, train: Interactions, task: str, params: TrainingParams, device: torch.device
+    ) -> None:
         self.train, self.params, self.device = train, params, device
+        self.completes = task == "session-completion"
+        self.in_session = self.completes or (task == "next-item" and train.has_sessions)
+        # Events that are shuffled as one, because they share work: a session, or a user's run.
+        self.units = train.session_offsets
+        if not train.has_sessions:
+            from_end = train.by_user.offsets[train.users + 1] - 1 - np.arange(len(train))
+            self.units = run_offsets(train.users, from_end // RUN_LENGTH)
+
+    @property
+    def _all_items(self) -> bool:
+        return self.params.targets == "all" or not self.train.has_sessions
 
     def __len__(self) -> int:
-        return len(self.train) if self.params.targets == "all" else self.train.n_sessions
+        return len(self.train) if self._all_items else self.train.n_sessions
 
     def epoch(self, rng: np.random.Generator) -> Iterator[Lesson]:
-        order = rng.permutation(self.train.n_sessions)
-        starts, ends = self.train.session_offsets[order], self.train.session_offsets[order + 1]
-        all_items = self.params.targets == "all"
-        events = Ragged.ranges(starts, ends).values if all_items else rng.integers(starts, ends)
+        order = rng.permutation(len(self.units) - 1)
+        starts, ends = self.units[order], self.units[order + 1]
+        events = (
+            Ragged.ranges(starts, ends).values if self._all_items else rng.integers(starts, ends)
+        )
         for first in range(0, len(events), self.params.batch_size):
             yield self._lesson(events[first : first + self.params.batch_size])
 
@@ -46,15 +62,22 @@ class Examples:
         users = train.users[starts]
         pasts = Pasts(users, train.by_user.offsets[users], starts, train.items, train.sessions.rows)
 
-        whole = Ragged.ranges(
-            train.session_offsets[session_of], train.session_offsets[session_of + 1]
-        )
-        context = whole.keep(whole.values != events[whole.rows]).pick(train.items)
+        context = self._context(events, session_of).pick(train.items)
+        batch = Batch(pasts, groups.rows, context, self.in_session, self.device)
         by_session = self.params.negatives_outside == "session"
         positives = train.sessions.take(sessions) if by_session else self._user_items.take(users)
-        return Lesson(
-            Batch(pasts, groups.rows, context, self.device), train.items[events], positives
-        )
+        return Lesson(batch, train.items[events], positives)
+
+    def _context(self, events: np.ndarray, sessions: np.ndarray) -> Ragged:
+        offsets = self.train.session_offsets
+        starts = offsets[sessions]
+        if self.completes:
+            whole = Ragged.ranges(starts, offsets[sessions + 1])
+            return whole.keep(whole.values != events[whole.rows])
+        if self.in_session:
+            return Ragged.ranges(starts, events)
+        user_starts = self.train.by_user.offsets[self.train.users[events]]
+        return Ragged.ranges(np.maximum(offsets[np.maximum(sessions - 1, 0)], user_starts), starts)
 
     @cached_property
     def _user_items(self) -> Ragged:

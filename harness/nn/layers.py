@@ -13,10 +13,19 @@ class Embedding(nn.Module):
 
     weight: Tensor
 
-    def __init__(self, rows: int, dim: int, std: float = 0.01, *, penalised: bool = True) -> None:
+    def __init__(
+        self,
+        rows: int,
+        dim: int,
+        std: float = 0.01,
+        *,
+        penalised: bool = True,
+        unit_ball: bool = False,
+    ) -> None:
         super().__init__()
         self.register_buffer("weight", torch.randn(rows, dim) * std)
         self.penalised = penalised  # whether `l2` applies
+        self.unit_ball = unit_ball  # whether a step leaves each row no longer than 1
         self.reads: list[tuple[Tensor, Tensor]] = []
 
     @classmethod

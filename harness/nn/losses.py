@@ -20,9 +20,14 @@ def bce(scores: Tensor, ignored: Tensor) -> Tensor:
     return -(logsigmoid(target).sum() + logsigmoid(-negatives).sum()) / len(scores)
 
 
+def hinge(scores: Tensor, ignored: Tensor) -> Tensor:
+    target, negatives = _ruled_out(scores, ignored).split([1, scores.shape[1] - 1], dim=1)
+    return torch.relu(1 + negatives - target).mean()
+
+
 def _ruled_out(scores: Tensor, ignored: Tensor) -> Tensor:
     # A score this low has no loss and no gradient. Adding is much quicker than `masked_fill`.
     return torch.add(scores, ignored.view(torch.uint8).to(scores.dtype), alpha=-1e9)
 
 
-LOSSES = {"softmax": softmax, "bpr": bpr, "bce": bce}
+LOSSES = {"softmax": softmax, "bpr": bpr, "bce": bce, "hinge": hinge}

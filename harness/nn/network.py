@@ -2,8 +2,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 from torch import Tensor, nn
 
+from harness.data.interactions import Interactions
 from harness.nn.batch import Batch
 from harness.nn.candidates import Candidates
 
@@ -22,6 +24,13 @@ class Network(nn.Module, ABC):
     @abstractmethod
     def forward(self, batch: Batch, candidates: Candidates) -> Tensor:
         """Scores: examples x candidates."""
+
+    def study(self, train: Interactions) -> None:
+        """Take what else is needed from the training data, before the first epoch."""
+
+    def extra_loss(self, rng: np.random.Generator) -> Tensor | float:
+        """A term that each step adds to its batch's mean loss."""
+        return 0.0
 
     def penalties(self) -> Iterable[tuple[Tensor, float]]:
         """Dense weights with their lambda, which counts against the sum of all examples' losses."""

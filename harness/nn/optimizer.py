@@ -65,6 +65,8 @@ class Optimizer:
             grad.addcmul_(rows, tensor(owed.astype(np.float32), device)[:, None])
             self.last_step[table][touched] = self.steps
         self._update([rows], [grad], [moments], lr)
+        if table.unit_ball:
+            rows /= rows.norm(dim=1, keepdim=True).clamp(min=1)
         for whole, part in zip(stored, [rows, *moments], strict=True):
             whole.index_copy_(0, ids, part)
 

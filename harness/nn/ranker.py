@@ -1,7 +1,7 @@
 """The one trainer."""
 
-import math
 from collections.abc import Mapping
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -9,8 +9,8 @@ import torch
 
 from harness.data.interactions import Interactions
 from harness.data.queries import Queries
-from harness.errors import ModelError
-from harness.kinds.model import Ranker, Run
+from harness.kinds.model import Ranker
+from harness.kinds.run import Run
 from harness.nn.batch import Batch
 from harness.nn.candidates import AllItems, Candidates, OwnNegatives, SharedNegatives
 from harness.nn.device import seeded, tensor, working
@@ -34,8 +34,12 @@ class NeuralRanker(Ranker):
         self.device, self.threads = torch.device(run.device), run.threads
         with seeded(int(run.rng.integers(2**62)), self.device):
             self.network = self.architecture(self.params, train.n_users, train.n_items)
+            self.network.study(train)
             self.network.to(self.device)
-            self._train(Examples(train, self.params, self.device), run)
+            examples = Examples(train, run.task, self.params, self.device)
+            optimizer = Optimizer(self.network, self.params, len(examples))
+            epoch = partial(self._epoch, examples, optimizer, run.rng)
+            run.train(self, epoch, self.params.epochs, self.params.patience)
 
     def score(self, queries: Queries) -> np.ndarray:
         self.network.eval()
@@ -47,35 +51,16 @@ class NeuralRanker(Ranker):
         return scores
 
     def state(self) -> dict[str, np.ndarray]:
-        state = {
-            name: value.cpu().numpy().copy() for name, value in self.network.state_dict().items()
-        }
+        state = {name: value.cpu().numpy() for name, value in self.network.state_dict().items()}
         return state | {"sizes": np.array([self.network.n_users, self.network.n_items])}
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
         weights = {name: torch.tensor(array) for name, array in state.items() if name != "sizes"}
         with seeded(0, self.device):  # making a network draws numbers
             self.network = self.architecture(self.params, *state["sizes"].tolist())
+        for name, buffer in self.network.named_buffers():  # `study` may have sized it by the data
+            buffer.resize_(weights[name].shape)
         self.network.to(self.device).load_state_dict(weights)
-
-    def _train(self, examples: Examples, run: Run) -> None:
-        params = self.params
-        optimizer = Optimizer(self.network, params, len(examples))
-        best, best_epoch, best_state = -math.inf, 0, None
-        for epoch in range(params.epochs):
-            loss = self._epoch(examples, optimizer, run.rng)
-            if not math.isfinite(loss):
-                raise ModelError(f"the loss became {loss} in epoch {epoch + 1}; try a lower lr")
-            value = run.validate(self.score) if run.can_validate and params.patience else None
-            run.epoch_done(params.epochs, loss, value)
-            if value is None:
-                continue
-            if value > best:
-                best, best_epoch, best_state = value, epoch, self.state()
-            elif epoch - best_epoch >= params.patience:
-                break
-        if best_state:
-            self.restore(best_state)
 
     def _epoch(self, examples: Examples, optimizer: Optimizer, rng: np.random.Generator) -> float:
         self.network.train()
@@ -87,7 +72,7 @@ class NeuralRanker(Ranker):
                 ignored[:, 0] = False
                 scores = self.network(batch, candidates)
                 loss = LOSSES[self.params.loss](scores, tensor(ignored, self.device))
-                loss.backward()
+                (loss + self.network.extra_loss(rng)).backward()
                 optimizer.step(len(batch))
                 total += loss.detach() * len(batch)
         return total.item() / len(examples)

@@ -1,11 +1,10 @@
 """The parameters that every trained model shares."""
 
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
-from harness.located import Section, Spot
-from harness.params import Params, param
+from harness.params import Recipes, param
 
-Loss = Literal["softmax", "bpr", "bce"]
+Loss = Literal["softmax", "bpr", "bce", "hinge"]
 
 # What the sources have in common, unless a model's `published` says otherwise.
 _AS_IN_PAPERS = {
@@ -18,54 +17,15 @@ _AS_IN_PAPERS = {
 }
 
 
-class TrainingParams(Params):
-    """A subclass gives its source's settings as `published`, and may add parameters."""
-
-    published: ClassVar[dict[str, Any]] = {}
-
-    recipe: Literal["default", "published"] = param(
-        "default", "published restores the source's settings; an explicit parameter wins"
-    )
-    dim: int = param(100, "the size of an embedding", ge=1, le=10_000)
-    loss: Loss = param("softmax", "the target against its negatives")
-    negatives: int = param(512, "uniform negatives for each example", ge=1)
-    shared_negatives: bool = param(True, "draw them once for a whole batch")
-    negatives_outside: Literal["session", "user"] = param(
-        "session", "whose training items never count as negatives"
-    )
-    targets: Literal["all", "one"] = param("all", "how many of a session's items an epoch predicts")
-    optimizer: Literal["adam", "sgd", "adagrad"] = param("adam", "SGD's rate is for one example")
-    lr: float = param(0.01, "the learning rate of embeddings", gt=0)
-    dense_lr_ratio: float = param(0.3, "other weights learn at this share of lr", gt=0)
-    batch_size: int = param(512, "examples in a step", ge=1)
-    epochs: int = param(20, "the most passes over the training data", ge=1)
-    patience: int | None = param(
-        2, "stop after this many epochs with no gain on validation; null runs them all", ge=1
-    )
-    l2: float = param(0.0, "lambda on embeddings, against the sum of all examples' losses", ge=0)
-    weight_decay: float = param(0.0, "decay of all weights, against a batch's mean loss", ge=0)
-
-    @classmethod
-    def completed(cls, given: Section) -> Section:
-        if given.get("recipe") != "published":
-            return given
-        spot = given.spots["recipe"]
-        if not cls.published:
-            raise spot.where.error("this model has no published recipe")
-        completed = given.copy()
-        for key, value in (_AS_IN_PAPERS | cls.published).items():
-            if key not in given:
-                completed.put(key, value, Spot(spot.where))
-        return completed
+# Parameters that several models declare, each with a default of its own.
 
 
-class PairwiseParams(TrainingParams):
-    """For a model whose pairwise loss is part of what it is."""
+def lr(default: float) -> Any:
+    return param(default, "the learning rate of embeddings", gt=0)
 
-    loss: Loss = param("bpr", "the target against its negatives")
-    negatives: int = param(64, "uniform negatives for each example", ge=1)
 
-    published = {"loss": "bpr", "negatives": 1, "optimizer": "sgd", "lr": 0.05, "batch_size": 50}
+def l2(default: float) -> Any:
+    return param(default, "lambda on embeddings, against the sum of all examples' losses", ge=0)
 
 
 def dropout(default: float) -> Any:
@@ -78,3 +38,38 @@ def history(default: int = 50) -> Any:
 
 def item_bias(default: bool = True) -> Any:
     return param(default, "add a learned number to each item's score")
+
+
+class TrainingParams(Recipes):
+    """A subclass gives its source's settings as `published`, and may add parameters."""
+
+    dim: int = param(100, "the size of an embedding", ge=1, le=10_000)
+    loss: Loss = param("softmax", "the target against its negatives")
+    negatives: int = param(512, "uniform negatives for each example", ge=1)
+    shared_negatives: bool = param(True, "draw them once for a whole batch")
+    negatives_outside: Literal["session", "user"] = param(
+        "session", "whose training items never count as negatives"
+    )
+    targets: Literal["all", "one"] = param("all", "how many of a session's items an epoch predicts")
+    optimizer: Literal["adam", "sgd", "adagrad"] = param("adam", "SGD's rate is for one example")
+    lr: float = lr(0.01)
+    dense_lr_ratio: float = param(0.3, "other weights learn at this share of lr", gt=0)
+    batch_size: int = param(512, "examples in a step", ge=1)
+    epochs: int = param(30, "the most passes over the training data", ge=1)
+    patience: int | None = param(
+        2, "stop after this many epochs with no gain on validation; null runs them all", ge=1
+    )
+    l2: float = l2(0.0)
+    weight_decay: float = param(0.0, "decay of all weights, against a batch's mean loss", ge=0)
+
+    @classmethod
+    def recipe_values(cls) -> dict[str, Any]:
+        return _AS_IN_PAPERS | cls.published
+
+
+class PairwiseParams(TrainingParams):
+    """For a model whose pairwise loss is part of what it is."""
+
+    loss: Loss = param("bpr", "the target against its negatives")
+
+    published = {"loss": "bpr", "negatives": 1, "optimizer": "sgd", "lr": 0.05, "batch_size": 50}

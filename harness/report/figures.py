@@ -5,6 +5,7 @@ from typing import IO, Any
 
 from harness.kinds.metric import Measure
 from harness.measure import Measured
+from harness.suite.plan import Data
 
 Series = tuple[str, list[str], list[float]]  # a line's name, its places and its values
 
@@ -16,6 +17,8 @@ def draw(measured: Measured, file: IO[bytes]) -> None:
     from matplotlib.figure import Figure
 
     experiment, datasets = measured.staged.experiment, measured.staged.datasets
+    if any(experiment.figure in data.data.point for data in datasets):  # one line runs across them
+        datasets = list({data.data.entry: data for data in datasets}.values())
     panels: dict[str, list[Measure]] = {}
     for measure in experiment.measures:
         name = measure.name if experiment.figure == "k" and measure.k else str(measure)
@@ -26,14 +29,15 @@ def draw(measured: Measured, file: IO[bytes]) -> None:
         legend: dict[str, Any] = {}
         for data, row in zip(datasets, grid, strict=True):
             for (name, measures), axes in zip(panels.items(), row, strict=True):
-                axes.set_title(f"{data.heading}: {name}")
+                across = experiment.figure in data.data.point
+                axes.set_title(f"{data.name if across else data.heading}: {name}")
                 if experiment.figure == "model" or (
                     experiment.figure == "k" and len(measures) == 1
                 ):
                     axes.set_title(f"{data.heading}: {measures[0]}")
                     _bars(axes, measured, data.data.label, measures[0])
                 else:
-                    legend |= _lines(axes, measured, data.data.label, measures)
+                    legend |= _lines(axes, measured, data.data, measures)
         if legend:
             beside: Any = "outside right center"
             figure.legend(legend.values(), legend, loc=beside, frameon=False)
@@ -54,9 +58,9 @@ def _bars(axes: Any, measured: Measured, dataset: str, measure: Measure) -> None
     axes.invert_yaxis()
 
 
-def _lines(axes: Any, measured: Measured, dataset: str, measures: list[Measure]) -> dict[str, Any]:
+def _lines(axes: Any, measured: Measured, data: Data, measures: list[Measure]) -> dict[str, Any]:
     axis, lines = measured.staged.experiment.figure, {}
-    for number, (name, places, values) in enumerate(_series(measured, dataset, measures)):
+    for number, (name, places, values) in enumerate(_series(measured, data, measures)):
         style = {"color": _colour(number), "linestyle": "-" if number < 10 else "--"}
         if places:
             x = list(map(int, places)) if axis == "k" else places
@@ -69,8 +73,8 @@ def _lines(axes: Any, measured: Measured, dataset: str, measures: list[Measure])
     return lines
 
 
-def _series(measured: Measured, dataset: str, measures: list[Measure]) -> Iterator[Series]:
-    experiment = measured.staged.experiment
+def _series(measured: Measured, data: Data, measures: list[Measure]) -> Iterator[Series]:
+    experiment, dataset = measured.staged.experiment, data.label
     axis, metric = experiment.figure or "", str(measures[0])
     slicing = next((each for each in experiment.slicings if each.by == axis), None)
     sweeps: dict[str, Series] = {}
@@ -79,6 +83,10 @@ def _series(measured: Measured, dataset: str, measures: list[Measure]) -> Iterat
             rising = sorted(measures, key=lambda measure: measure.k or 0)
             values = [measured.mean(dataset, row.label, str(measure)) for measure in rising]
             yield row.label, [str(measure.k) for measure in rising], values
+        elif axis in data.point:
+            points = [each for each in experiment.datasets if each.entry == data.entry]
+            values = [measured.mean(each.label, row.label, metric) for each in points]
+            yield row.label, [",".join(each.point.values()) for each in points], values
         elif slicing:
             parts = slicing.names()
             values = [measured.mean(dataset, row.label, metric, part) for part in parts]

@@ -128,6 +128,7 @@ def _use(choice: Choice) -> dict[str, Any]:
 def _record(measured: Measured) -> dict[str, Any]:
     """All that is needed to repeat an experiment, and to tell whether a repeat is the same."""
     staged, experiment = measured.staged, measured.staged.experiment
+    rules = experiment.rules
     datasets = {
         each.data.label: {
             "entry": each.data.entry,
@@ -159,8 +160,10 @@ def _record(measured: Measured) -> dict[str, Any]:
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         "versions": {"harness": importlib.metadata.version("recsys-harness"), **versions()},
         "machine": f"{platform.system()} {platform.machine()}",
-        "task": experiment.task,
-        "exclude": experiment.exclude,
+        "task": rules.task,
+        "exclude": rules.exclude,
+        "candidates": rules.sampling.model_dump(mode="json") if rules.sampling else "all",
+        "relevant": rules.relevant,
         "select": str(experiment.select),
         "seeds": experiment.seeds,
         "datasets": datasets,

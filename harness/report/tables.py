@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from harness.kinds.metric import Measure
-from harness.kinds.plugin import Choice
 from harness.measure import Measured
 from harness.slices import Slicing
 from harness.stage import StagedData
@@ -38,20 +37,22 @@ class Table:
 def tables(measured: Measured) -> Iterator[Table]:
     experiment, datasets = measured.staged.experiment, measured.staged.datasets
     if plain := [row.label for row in experiment.rows if len(row.point) != 2]:
+        # The points of one split's grid have the dataset in common, so it is named once.
+        one_grid = len(datasets) > 1 and len({data.data.entry for data in datasets}) == 1
         columns = [
-            _column(measured, data, plain, measure, "all", data.heading)
+            _column(measured, data, plain, each, "all", data.point if one_grid else data.heading)
             for data in datasets
-            for measure in experiment.measures
+            for each in experiment.measures
         ]
-        yield Table("", "model", plain, columns)
+        yield Table(datasets[0].name if one_grid else "", "model", plain, columns)
     for data in datasets:
-        for rows in _grids(experiment.rows):
+        for rows in grids(experiment.rows):
             if len(rows[0].point) == 2:
                 yield from (_two_way(measured, data, rows, each) for each in experiment.measures)
         yield from (_sliced(measured, data, slicing) for slicing in experiment.slicings)
 
 
-def _grids(rows: Sequence[Row]) -> list[list[Row]]:
+def grids(rows: Sequence[Row]) -> list[list[Row]]:
     grids: dict[tuple[str, ...], list[Row]] = {}
     for row in rows:
         if row.point:
@@ -105,46 +106,3 @@ def _sliced(measured: Measured, data: StagedData, slicing: Slicing) -> Table:
         group = f"{part} (n={sum(len(each[part]) for each in members):,})"
         columns += [_column(measured, data, labels, m, part, group) for m in experiment.measures]
     return Table(f"{data.heading}, by {slicing.by}", "model", labels, columns)
-
-
-def notes(measured: Measured) -> Iterator[str]:
-    """What a reader must know in order to trust the tables."""
-    experiment = measured.staged.experiment
-    several = len(experiment.seeds) > 1 or any(data.n_folds > 1 for data in experiment.datasets)
-    yield (
-        f"Task {experiment.task}; all items ranked; excluded: {experiment.exclude}; "
-        f"chosen by {experiment.select}; seeds: {', '.join(map(str, experiment.seeds))}"
-        + (" (mean ± standard deviation)." if several else ".")
-    )
-    for data in measured.staged.datasets:
-        yield _about(data)
-        for rows in _grids(experiment.rows):
-            if winner := measured.best_on_validation(data.data.label, [r.label for r in rows]):
-                yield f"{data.heading}: best of its grid on validation is {winner}."
-    ran = {data.data.label for data in measured.staged.datasets}
-    if skipped := [data.label for data in experiment.datasets if data.label not in ran]:
-        yield f"Skipped for lack of data: {', '.join(skipped)}."
-
-
-def _about(staged: StagedData) -> str:
-    data, source = staged.prepared.data, staged.data.source
-    exams = [fold.test for fold in staged.folds]
-    unreachable = sum(int(exam.targets.is_in(exam.excluded).sum()) for exam in exams)
-    path = source.dataset.params.get("path")
-    origin = f"read from {path.rpartition('/')[2]}" if path else source.dataset.build().credit
-    undated = [name for name in data.side if name.startswith("relation_")]
-    return (
-        f"{staged.heading}: {source.dataset.name}{f' ({origin})' if origin else ''}; "
-        f"{data.n_users:,} users, {data.n_items:,} items; split {_described(staged.data.split)}; "
-        f"{sum(map(len, exams)):,} test queries; "
-        f"{sum(fold.cold_targets for fold in staged.folds):,} cold targets"
-        + (f"; {unreachable:,} targets are excluded, and count as misses" if unreachable else "")
-        + (f"; undated side data, which may leak: {', '.join(undated)}" if undated else "")
-        + "."
-    )
-
-
-def _described(choice: Choice) -> str:
-    usual = {"seed": 0, "validation": True}
-    values = [f"{k}: {v}" for k, v in choice.params.items() if v not in (None, usual.get(k))]
-    return f"{choice.name} ({', '.join(values)})" if values else choice.name

@@ -10,7 +10,8 @@ from tabulate import tabulate
 
 from harness.errors import printable
 from harness.measure import Measured
-from harness.report.tables import Table, notes, tables
+from harness.report.notes import notes
+from harness.report.tables import Table, tables
 
 
 def _body(table: Table, plain: Callable[[str], str], bold: Callable[[str], str]) -> list[list[str]]:

@@ -16,7 +16,8 @@ from harness.prepare import Source, choose_steps
 from harness.slices import Slicing
 from harness.suite import schema, yaml_reader
 from harness.suite.compose import compose, find_suite
-from harness.tasks import TASKS, Exclude
+from harness.tasks import TASKS
+from harness.tasks.protocol import Rules
 
 MAX_CELLS = 100_000
 MAX_GRID = 5_000
@@ -34,6 +35,7 @@ class Data:
     split: Choice
     n_folds: int
     where: Where
+    point: Point
 
 
 @dataclass(frozen=True)
@@ -50,8 +52,7 @@ class Experiment:
     name: str
     title: str
     datasets: list[Data]
-    task: str
-    exclude: Exclude
+    rules: Rules
     select: Measure
     seeds: list[int]
     rows: list[Row]
@@ -126,7 +127,7 @@ def _data(key: str, entry: schema.DatasetEntry) -> list[Data]:
     for point, given in _grid(entry.split):
         split = choose("split", entry.split.use, given, entry.split.where("use"))
         n_folds = split.build().n_folds
-        variants.append(Data(_label(key, point), key, source, split, n_folds, entry.where()))
+        variants.append(Data(_label(key, point), key, source, split, n_folds, entry.where(), point))
     return variants
 
 
@@ -186,9 +187,23 @@ def _no_repeats(values: Sequence[object], key: str, node: schema.Node) -> None:
         seen.add(value)
 
 
-def _measure(text: str, where: Where) -> Measure:
+def _measure(text: str, task: str, where: Where) -> Measure:
     with where.blamed():
-        return Measure.parse(text)
+        measure = Measure.parse(text)
+    if (measure.metric.reads == "ratings") != (task == "rating"):
+        raise where.error(f"the metric '{measure.name}' cannot measure the task '{task}'")
+    return measure
+
+
+def _rules(entry: schema.Experiment) -> Rules:
+    idle = {"rating": ["exclude", "candidates"], "top-n": []}.get(entry.task, ["relevant"])
+    for key in idle:
+        if getattr(entry, key) not in (None, "all"):
+            raise entry.where(key).error(f"'{key}' has no use in the task '{entry.task}'")
+    if entry.task == "rating" and any(each.by != "history_length" for each in entry.slices):
+        raise entry.where("slices").error("ratings can be sliced only by history_length")
+    sampling = None if entry.candidates == "all" else entry.candidates
+    return Rules(entry.task, entry.exclude or TASKS[entry.task].exclude, sampling, entry.relevant)
 
 
 def _experiment(
@@ -202,7 +217,9 @@ def _experiment(
     for place, key in enumerate(entry.datasets):
         _must_be_in(datasets, key, "dataset entry", entry.where("datasets", place))
     seeds = entry.seeds or suite.seeds
-    measures = [_measure(m, entry.where("metrics", i)) for i, m in enumerate(entry.metrics)]
+    measures = [
+        _measure(m, entry.task, entry.where("metrics", i)) for i, m in enumerate(entry.metrics)
+    ]
     _no_repeats(seeds, "seeds", entry if entry.seeds else suite)
     _no_repeats(entry.datasets, "datasets", entry)
     _no_repeats(measures, "metrics", entry)
@@ -215,9 +232,10 @@ def _experiment(
         name=name,
         title=entry.title or name,
         datasets=[data for key in entry.datasets for data in datasets[key]],
-        task=entry.task,
-        exclude=entry.exclude or TASKS[entry.task].exclude,
-        select=_measure(entry.select, entry.where("select")),
+        rules=_rules(entry),
+        select=_measure(
+            entry.select or TASKS[entry.task].select, entry.task, entry.where("select")
+        ),
         seeds=seeds,
         rows=rows,
         measures=measures,
@@ -226,7 +244,8 @@ def _experiment(
         expect=entry.expect,
     )
     if entry.figure:
-        axes = [key for row in rows for key in row.point] + [each.by for each in entry.slices]
+        axes = [key for each in (*rows, *experiment.datasets) for key in each.point]
+        axes += [each.by for each in entry.slices]
         _must_be_in(["k", "model", *axes], entry.figure.x, "axis", entry.figure.where("x"))
     for expectation in entry.expect:
         _check_expectation(expectation, experiment)
@@ -245,5 +264,7 @@ def _check_expectation(expectation: schema.Expectation, experiment: Experiment) 
         if (name := getattr(expectation, key)) is not None:
             _must_be_in(names, name, "row" if names is labels else key, expectation.where(key))
     where = expectation.where("metric")
-    if (measure := _measure(expectation.metric, where)) not in experiment.measures:
+    if (
+        measure := _measure(expectation.metric, experiment.rules.task, where)
+    ) not in experiment.measures:
         raise where.error(f"'{measure}' is not among this experiment's 'metrics'")

@@ -8,7 +8,7 @@ from pydantic import InstanceOf
 from harness.located import Items, Section, Where
 from harness.params import Params, param
 from harness.slices import Slicing
-from harness.tasks import Exclude
+from harness.tasks.protocol import Exclude, Sampling
 
 
 def _one_line(text: str) -> str:
@@ -89,9 +89,10 @@ class Experiment(Node):
     title: Line | None = None
     datasets: list[str] = param(min_length=1)
     task: str
-    candidates: Literal["all"] = "all"
+    candidates: Sampling | Literal["all"] = "all"
+    relevant: float | None = None
     exclude: Exclude | None = None
-    select: str = "ndcg@10"
+    select: str | None = None
     seeds: Seeds | None = None
     models: list[ModelUse] = param(min_length=1)
     metrics: list[str] = param(min_length=1)

@@ -1,6 +1,7 @@
 """The checks of the conformance kit. Each raises `AssertionError` with the reason."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,97 +9,136 @@ from typing import Any
 
 import numpy as np
 
-from harness.data.queries import Queries
-from harness.fit.rank import rank, rank_each
-from harness.kinds.model import Ranker, Run, Scorers
-from harness.testing.planted import GROUP_SIZE, PATTERNS, USERS, planted
+from harness.data.queries import Exam, Queries
+from harness.data.ranking import Ranking
+from harness.fit.cell import answer
+from harness.fit.store import Answers
+from harness.kinds.model import Model, RatingModel
+from harness.kinds.run import Run, Scorers, alone
+from harness.testing.planted import GROUP_SIZE, ITEMS, PATTERNS, RATING_PATTERNS, USERS, planted
 
-# Among a planted group's items, the target is in the first GROUP_SIZE. By chance that is 0.1.
-LEARNED = 0.6
+# Of a planted ranking, the share of targets in the first GROUP_SIZE, where chance gives 0.1; of
+# planted ratings, the share of likes that are predicted above dislikes, where chance gives 0.5.
+RECALL, ORDERED = 0.6, 0.8
+
+# No history, no context, neither, a user with no training event, and lists of unlike lengths.
+_AWKWARD = Queries.from_lists(
+    [0, 1, 2, USERS, 3],
+    [[], [[3, 4]], [], [], [[1, 2, 3], [4, 5]]],
+    [[1, 2], [], [], [5], [8, 9, 10, 11]],
+    ITEMS,
+)
 
 
-def _reciprocal_ranks(pattern: str, scorers: Scorers) -> list[float]:
+@dataclass(frozen=True)
+class _Fitted:
+    """A model trained for one of its tasks. The rows of its inputs are queries, or pairs."""
+
+    model: Model
+    task: str
+    pattern: str
+
+    def output(self, rows: np.ndarray | None = None, *, awkward: bool = False) -> np.ndarray:
+        exam, scorer = planted(self.pattern).test, self.model.scorer(self.task)
+        queries = _AWKWARD if awkward else exam.queries if isinstance(exam, Exam) else exam
+        rows = np.arange(len(queries)) if rows is None else rows
+        if self.task == "rating":
+            found, wanted = scorer(queries.users[rows], rows % ITEMS), (len(rows),)
+        else:
+            found, wanted = scorer(queries.take(rows)), (len(rows), ITEMS)  # type: ignore[assignment]
+        self.require(isinstance(found, np.ndarray), "it should return a NumPy array")
+        self.require(found.shape == wanted, f"it returns the shape {found.shape}, not {wanted}")
+        allowed = np.isnan(found) & (self.task == "rating")  # no estimate
+        self.require((np.isfinite(found) | allowed).all(), "some scores are not finite")
+        return found.astype(np.float64)
+
+    def require(self, condition: Any, problem: str) -> None:
+        if not condition:
+            raise AssertionError(f"{type(self.model).__name__} ({self.task}): {problem}")
+
+    def require_same(self, other: "_Fitted", problem: str) -> None:
+        self.require(np.array_equal(self.output(), other.output(), equal_nan=True), problem)
+
+
+def _merit(answers: Answers) -> float:
+    if isinstance(answers, Ranking):
+        return float(np.mean(1 / answers.ranks))
+    return -float(np.mean((answers.values - answers.exam.ratings) ** 2))
+
+
+def _validate(pattern: str, scorers: Scorers) -> list[float]:
     exam = planted(pattern).validation
     assert exam is not None
-    return [float(np.mean(1 / ranking.ranks)) for ranking in rank_each(scorers, exam)]
+    return list(map(_merit, answer(exam, scorers, 0)))
 
 
-def _fit(model: type[Ranker], params: dict[str, Any], pattern: str = "context") -> Ranker:
-    instance = model(**params)
-    train = planted(pattern).train.with_side(instance.all_needs())
-    instance.fit(train, Run(validator=partial(_reciprocal_ranks, pattern)))
-    return instance
-
-
-def _queries() -> Queries:
-    return planted("context").test.queries
-
-
-def _require(condition: Any, model: type[Ranker], problem: str) -> None:
-    if not condition:
-        raise AssertionError(f"{model.__name__}: {problem}")
-
-
-def _check_scores(model: type[Ranker], fitted: Ranker, queries: Queries) -> None:
-    scores, wanted = fitted.score(queries), (len(queries), planted("context").train.n_items)
-    _require(isinstance(scores, np.ndarray), model, "score should return a NumPy array")
-    _require(scores.shape == wanted, model, f"scores have the shape {scores.shape}, not {wanted}")
-    _require(np.isfinite(scores).all(), model, "some scores are not finite")
-
-
-def check_shape_and_finite(model: type[Ranker], **params: Any) -> None:
-    _check_scores(model, _fit(model, params), _queries())
-
-
-def check_empty_history(model: type[Ranker], **params: Any) -> None:
-    """No history, no context, neither, and a user with no training event: together and alone."""
-    fitted = _fit(model, params)
-    queries = Queries.from_lists([0, 1, 2, USERS], [[], [[3, 4]], [], []], [[1, 2], [], [], [5]])
-    for rows in ([0, 1, 2, 3], [0], [1], [2]):
-        _check_scores(model, fitted, queries.take(np.array(rows)))
-
-
-def check_deterministic(model: type[Ranker], **params: Any) -> None:
-    first, second = _fit(model, params), _fit(model, params)
-    scores = np.array(first.score(_queries()))
-    same = np.array_equal(scores, first.score(_queries()))
-    _require(same, model, "scoring the same queries again gives other scores")
-    same = np.array_equal(scores, second.score(_queries()))
-    _require(same, model, "the same seed gives other scores; draw from run.rng alone")
-
-
-def check_batch_independent(model: type[Ranker], **params: Any) -> None:
-    fitted, queries = _fit(model, params), _queries()
-    # Lists of unlike lengths, so that any padding would show.
-    uneven = Queries.from_lists(
-        [0, 1, 2], [[[1, 2, 3], [4, 5]], [], [[6]]], [[7], [8, 9, 10, 11], []]
+def _fit(model: type[Model], params: dict[str, Any], pattern: str) -> _Fitted:
+    instance, task = model(**params), "session-completion" if pattern in PATTERNS else "rating"
+    instance.fit(
+        instance.view(planted(pattern).train), Run(task, validator=partial(_validate, pattern))
     )
-    for batch in (queries, uneven):
-        together = np.array(fitted.score(batch))
-        tolerance = 1e-4 * np.abs(together).max()
-        for rows in (np.array([1]), np.array([2, 0]), np.arange(len(batch))[::-1]):
-            same = np.allclose(fitted.score(batch.take(rows)), together[rows], 0, tolerance)
-            _require(same, model, "a query's scores depend on the other queries in its batch")
+    return _Fitted(instance, task, pattern)
 
 
-def check_save_and_load(model: type[Ranker], **params: Any) -> None:
-    fitted = _fit(model, params)
-    with TemporaryDirectory() as folder:
-        fitted.save(Path(folder, "model.npz"))
-        loaded = model.load(Path(folder, "model.npz"))
-    same = np.array_equal(loaded.score(_queries()), fitted.score(_queries()))
-    _require(same, model, "it scores differently once saved and loaded")
+def _fits(model: type[Model], params: dict[str, Any]) -> Iterator[_Fitted]:
+    yield _fit(model, params, "context")
+    if model(**params).serves("rating"):
+        yield _fit(model, params, "taste")
 
 
-def check_learns(model: type[Ranker], pattern: str | None = None, /, **params: Any) -> None:
-    """It learns this planted pattern, or else at least one of `PATTERNS`."""
+def check_shape_and_finite(model: type[Model], **params: Any) -> None:
+    for fitted in _fits(model, params):
+        fitted.output()
+
+
+def check_empty_history(model: type[Model], **params: Any) -> None:
+    for fitted in _fits(model, params):
+        for rows in (None, *np.arange(len(_AWKWARD))[:, None]):
+            fitted.output(rows, awkward=True)
+
+
+def check_deterministic(model: type[Model], **params: Any) -> None:
+    for first, second in zip(_fits(model, params), _fits(model, params), strict=True):
+        first.require_same(first, "asking the same again gives other scores")
+        first.require_same(second, "the same seed gives other scores; draw from run.rng alone")
+
+
+def check_batch_independent(model: type[Model], **params: Any) -> None:
+    for fitted in _fits(model, params):
+        for awkward in (False, True):
+            together = fitted.output(awkward=awkward)
+            tolerance = 1e-4 * np.abs(np.nan_to_num(together)).max()
+            for rows in (np.array([1]), np.array([4, 0]), np.arange(len(together))[::-1]):
+                apart = fitted.output(rows, awkward=awkward)
+                same = np.allclose(apart, together[rows], 0, tolerance, equal_nan=True)
+                fitted.require(same, "a query's scores depend on the other queries in its batch")
+
+
+def check_save_and_load(model: type[Model], **params: Any) -> None:
+    for fitted in _fits(model, params):
+        with TemporaryDirectory() as folder:
+            fitted.model.save(Path(folder, "model.npz"))
+            loaded = _Fitted(model.load(Path(folder, "model.npz")), fitted.task, fitted.pattern)
+        fitted.require_same(loaded, "it scores differently once saved and loaded")
+
+
+def check_learns(model: type[Model], pattern: str | None = None, /, **params: Any) -> None:
+    """It learns this planted pattern, or else at least one of those of its kind."""
+    rates = issubclass(model, RatingModel) and model(**params).serves("rating")
     found = {}
-    for each in [pattern] if pattern else PATTERNS:
-        ranks = rank(_fit(model, params, each).score, planted(each).test).ranks
-        found[each] = round(float(np.mean(ranks <= GROUP_SIZE)), 2)
-        if found[each] >= LEARNED:
+    for each in [pattern] if pattern else RATING_PATTERNS if rates else PATTERNS:
+        fitted = _fit(model, params, each)
+        scorer, on_scale = fitted.model.scorer(fitted.task), getattr(model, "on_scale", True)
+        [answers] = answer(planted(each).test, alone(scorer), 0, on_scale)
+        if isinstance(answers, Ranking):
+            share, wanted = np.mean(answers.ranks <= GROUP_SIZE), RECALL
+        else:
+            values, liked = answers.values, answers.exam.liked
+            share, wanted = np.mean(values[liked, None] > values[~liked]), ORDERED
+        if share >= wanted:
             return
-    _require(False, model, f"recall@{GROUP_SIZE} on planted patterns is {found}, below {LEARNED}")
+        found[each] = round(float(share), 2)
+    fitted.require(False, f"on planted patterns it reaches {found}, below {wanted}")
 
 
 CHECKS: tuple[Callable[..., None], ...] = (
@@ -111,7 +151,7 @@ CHECKS: tuple[Callable[..., None], ...] = (
 )
 
 
-def check_model(model: type[Ranker], **params: Any) -> None:
+def check_model(model: type[Model], **params: Any) -> None:
     """Every check in turn."""
     for check in CHECKS:
         check(model, **params)

@@ -7,19 +7,49 @@ import numpy as np
 from harness.data.interactions import DAY, Interactions
 from harness.kinds.split import Part
 from harness.tasks import Problem, pose_parts
+from harness.tasks.protocol import Rules
 
 PATTERNS = ("popularity", "user", "context")
+RATING_PATTERNS = ("user-bias", "item-bias", "taste")
 USERS, SESSIONS, LENGTH = 150, 12, 3
 GROUPS, GROUP_SIZE = 10, 8
+ITEMS = GROUPS * GROUP_SIZE
 
 
 @cache
 def planted(pattern: str) -> Problem:
-    """Sessions that each keep to one group of items. The pattern says which:
-
-    always the same (`popularity`), the user's own (`user`), or any (`context`).
-    """
+    """A ranking problem for one of `PATTERNS`, or a rating problem for one of `RATING_PATTERNS`."""
     rng = np.random.default_rng(0)
+    names = rng.permutation(ITEMS)  # so that an item's number tells nothing
+    make = _sessions if pattern in PATTERNS else _ratings
+    users, items, days, ratings = make(pattern, rng)
+    group_of, side = names.argsort() // GROUP_SIZE, np.arange(USERS + 1) % 2
+    data = Interactions(
+        users=users,
+        items=names[items],
+        times=days * DAY,
+        session_offsets=np.arange(0, len(users) + 1, LENGTH),
+        # The last user has no event, as happens when a split takes all of a user's.
+        user_ids=np.arange(USERS + 1).astype(str).astype(object),
+        item_ids=np.arange(ITEMS).astype(str).astype(object),
+        side={
+            "event_rating": ratings,
+            "event_text": np.array(["we love it", "i worry about it"], object)[users % 2],
+            "event_helpfulness": rng.random(len(users)),
+            "user_traits": 2 * np.eye(5)[side]
+            + rng.normal(0, 0.1, (USERS + 1, 5)) * (np.arange(5) < 2),
+            "item_category": group_of.astype(str).astype(object),
+            "item_text": np.array([f"group{group} half{group % 2}" for group in group_of], object),
+        },
+    )
+    parts = np.select([days == SESSIONS - 1, days == SESSIONS - 2], [Part.TEST, Part.VALIDATION])
+    if pattern in PATTERNS:
+        return pose_parts(data, parts, Rules("session-completion", "context"))
+    return pose_parts(data, parts, Rules("rating", "none"))
+
+
+def _sessions(pattern: str, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+    """Each session keeps to one group of items: always the same, the user's own, or any."""
     owners = np.repeat(np.arange(USERS), SESSIONS)
     groups = {
         "popularity": np.zeros_like(owners),
@@ -27,17 +57,20 @@ def planted(pattern: str) -> Problem:
         "context": rng.integers(GROUPS, size=len(owners)),
     }[pattern]
     members = rng.random((len(owners), GROUP_SIZE)).argsort(axis=1)[:, :LENGTH]
-    names = rng.permutation(GROUPS * GROUP_SIZE)
-    day = np.tile(np.arange(SESSIONS), USERS).repeat(LENGTH)
-    data = Interactions(
-        users=owners.repeat(LENGTH),
-        items=names[groups[:, None] * GROUP_SIZE + members].ravel(),
-        times=day * DAY,
-        session_offsets=np.arange(len(owners) + 1) * LENGTH,
-        # The last user has no event, as happens when a split takes all of a user's.
-        user_ids=np.arange(USERS + 1).astype(str).astype(object),
-        item_ids=np.arange(len(names)).astype(str).astype(object),
-        side={"item_category": (names.argsort() // GROUP_SIZE).astype(str).astype(object)},
-    )
-    parts = np.select([day == SESSIONS - 1, day == SESSIONS - 2], [Part.TEST, Part.VALIDATION])
-    return pose_parts(data, parts, "session-completion", "context", seed=0)
+    items = (groups[:, None] * GROUP_SIZE + members).ravel()
+    return owners.repeat(LENGTH), items, _days(), rng.integers(1, 6, len(items)).astype(float)
+
+
+def _ratings(pattern: str, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+    """Users and items each have one of two sides. High ratings follow one, or their agreement."""
+    users = np.repeat(np.arange(USERS), SESSIONS * LENGTH)
+    items = rng.random((USERS, ITEMS)).argsort(axis=1)[:, : SESSIONS * LENGTH].ravel()
+    user_side, item_side = users % 2, items // GROUP_SIZE % 2
+    high = {"user-bias": user_side, "item-bias": item_side, "taste": user_side == item_side}[
+        pattern
+    ]
+    return users, items, _days(), 1.0 + 3 * high + rng.integers(2, size=len(users))
+
+
+def _days() -> np.ndarray:
+    return np.tile(np.arange(SESSIONS), USERS).repeat(LENGTH)

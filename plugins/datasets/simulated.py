@@ -6,6 +6,8 @@ import pandas as pd
 
 import harness
 from harness import param
+from harness_plugins.common.columns import trait_table
+from harness_plugins.datasets.simulated_reviews import reviews
 
 START = pd.Timestamp("2020-01-01").value // 1000
 FAVOURITES = 5  # a user's favourite items in each category
@@ -16,6 +18,10 @@ class Simulated(harness.Dataset):
 
     Items fall into categories, and some are more popular than others. A session keeps to one
     category, often one of the two that its user prefers, and often repeats the user's favourites.
+    With `follows`, it moves on to the next category, which is then a complement of the last.
+
+    With `ratings`, each event has a rating, a review and votes, and categories fall into domains.
+    Users have Big Five traits, which show in their reviews and, by `personality`, in their ratings.
     """
 
     name = "simulated"
@@ -31,6 +37,12 @@ class Simulated(harness.Dataset):
         taste: float = param(0.7, "the share of sessions in a preferred category", ge=0, le=1)
         repeats: float = param(0.3, "the share of events that are favourites", ge=0, le=1)
         noise: float = param(0.1, "the share of events that are any item at all", ge=0, le=1)
+        follows: float = param(0.0, "the share of sessions that follow on", ge=0, lt=1)
+        sessions: bool = param(True, "false makes each a single event, and the data a sequence")
+        ratings: bool = False
+        personality: float = param(0.7, "in stars, the spread of its effect on ratings", ge=0)
+        questionnaire: bool = param(False, "give the true traits too")
+        domains: int = param(1, ge=1)
         seed: int = param(0, ge=0)
 
         def check(self) -> None:
@@ -47,8 +59,15 @@ class Simulated(harness.Dataset):
         topics = np.where(rng.random(n) < p.taste, preferred, rng.integers(p.categories, size=n))
         began = START + rng.integers(p.days, size=n) * harness.DAY
         began += rng.integers(harness.DAY // 2, size=n)
+        began = began[np.lexsort((began, owners))]
+        if p.follows:
+            is_fresh = (rng.random(n) >= p.follows) | (np.diff(owners, prepend=-1) > 0)
+            fresh = np.maximum.accumulate(np.arange(n) * is_fresh)
+            topics = (topics[fresh] + np.arange(n) - fresh) % p.categories
 
-        sessions = np.repeat(np.arange(n), 2 + rng.poisson(p.session_length - 2, n))
+        sessions = np.repeat(
+            np.arange(n), 2 + rng.poisson(p.session_length - 2, n) if p.sessions else 1
+        )
         users, size = owners[sessions], len(sessions)
         favourite = rng.random((p.users, FAVOURITES))[users, rng.integers(FAVOURITES, size=size)]
         # How far down its category an item is. Squaring makes the first ones popular.
@@ -58,7 +77,23 @@ class Simulated(harness.Dataset):
 
         names = rng.permutation(p.items)  # so that an id tells nothing
         times = began[sessions] + rng.integers(harness.DAY // 24, size=size)
-        events = {"user": users, "item": names[items], "time": times, "session": sessions}
-        categories = (np.arange(p.items) % p.categories).astype(str)
-        catalogue = pd.DataFrame({"category": categories}, index=names.astype(str))
-        return harness.Tables(pd.DataFrame(events), items=catalogue)
+        events = {"user": users, "item": names[items], "time": times if p.sessions else began}
+        if p.sessions:
+            events["session"] = sessions
+        categories = np.arange(p.items) % p.categories
+        catalogue = pd.DataFrame({"category": categories.astype(str)}, index=names.astype(str))
+        people, relations = None, {}
+        if p.ratings:
+            traits = rng.normal(size=(p.users, 5))
+            events |= reviews(p, users, items, traits, rng)
+            catalogue["domain"] = (categories % p.domains).astype(str)
+            catalogue["text"] = [f"kind{category}" for category in categories]
+            if p.questionnaire:
+                people = trait_table(pd.Categorical(np.arange(p.users)), list(traits.T))
+        if p.follows:
+            # Item i + 1 is in the next category, and item i + categories in the same one.
+            for name, step in (("complement", 1), ("substitute", p.categories)):
+                relations[name] = pd.DataFrame(
+                    {"item": names[:-step], "other": names[step:]}
+                ).astype(str)
+        return harness.Tables(pd.DataFrame(events), people, catalogue, relations)

@@ -13,8 +13,6 @@ class Auc(harness.Metric):
     cutoff = "none"
 
     def per_query(self, ranking: harness.Ranking, k: int) -> np.ndarray:
-        exam, targets = ranking.exam, ranking.targets
-        reachable = targets.sums(np.isfinite(ranking.ranks))
-        others = np.maximum(exam.n_items - exam.excluded.lengths - reachable, 1)
+        targets, others = ranking.targets, np.maximum(ranking.exam.n_rivals, 1)
         shares = np.maximum(1 - ranking.beaten_by / others[targets.rows], 0)
         return np.asarray(targets.sums(shares) / targets.lengths)

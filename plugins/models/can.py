@@ -99,6 +99,7 @@ class Can(nn.NeuralRanker):
         dropout: float = nn.dropout(0.2)
         item_bias: bool = nn.item_bias()
         l2_attention: float = param(0.0, "lambda on W1 to W4", ge=0)
+        lr: float = nn.lr(0.004)
 
         published = {
             "item_bias": False,

@@ -62,6 +62,7 @@ class Caser(nn.NeuralRanker):
         horizontal: int = param(16, "filters of each height", ge=1)
         vertical: int = param(4, "filters", ge=1)
         dropout: float = nn.dropout(0.0)
+        lr: float = nn.lr(0.004)
 
         published = {
             "dim": 50,

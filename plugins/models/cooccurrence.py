@@ -10,7 +10,7 @@ class Cooccurrence(harness.Ranker):
 
         s(j) = sum over i in C of n(i, j) / ((n(i) + shrink)^alpha (n(j) + shrink)^beta)
 
-    where n counts training sessions.
+    where n counts training sessions, or users if the data has no sessions.
     """
 
     name = "cooccurrence"
@@ -21,8 +21,8 @@ class Cooccurrence(harness.Ranker):
         beta: float = param(0.25, "discounts a popular candidate", ge=0)
 
     def fit(self, train: harness.Interactions, run: harness.Run) -> None:
-        sessions = train.sessions.matrix(train.n_items)
-        counts = (train.item_counts() + self.params.shrink).astype(np.float32)
+        sessions = train.baskets.matrix(train.n_items)
+        counts = (sessions.sum(axis=0) + self.params.shrink).astype(np.float32)
         sources, candidates = counts**-self.params.alpha, counts**-self.params.beta
         self.weights = sparse.csr_array((sessions.T @ sessions) * sources[:, None] * candidates)
 

@@ -79,10 +79,12 @@ class Das(nn.NeuralRanker):
         long_term: bool = param(True, "read the earlier sessions")
         short_term: bool = param(True, "read the context")
         history: int = nn.history()
-        dropout: float = nn.dropout(0.0)
+        dropout: float = nn.dropout(0.5)
         l2_attention: float = param(0.0, "lambda on a and b", ge=0)
+        l2: float = nn.l2(1.0)
 
         published = {
+            "dropout": 0.0,
             "activation": "sigmoid",
             "loss": "bce",
             "negatives": 3,

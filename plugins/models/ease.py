@@ -22,16 +22,15 @@ class Ease(harness.Ranker):
     name = "ease"
 
     class Params(harness.Params):
-        l2: float = param(100.0, "the ridge penalty", gt=0)
+        l2: float = param(30.0, "the ridge penalty", gt=0)
         rows: Literal["sessions", "users"] = param(
             "sessions", "of X; users if there are no sessions"
         )
-        history_weight: float = param(0.1, "of an item that is only in the history", ge=0)
+        history_weight: float = param(0.03, "of an item that is only in the history", ge=0)
         max_items: int | None = param(None, "model only this many most popular items", ge=1)
         max_gb: float = param(2.0, "the most memory that B may take", gt=0)
 
     def fit(self, train: harness.Interactions, run: harness.Run) -> None:
-        self.n_items = train.n_items
         self.known = np.sort(
             np.argsort(-train.item_counts(), kind="stable")[: self.params.max_items]
         )
@@ -41,8 +40,7 @@ class Ease(harness.Ranker):
                 f"ease needs {gigabytes:.3g} GB for {size:,} items, and 'max_gb' is "
                 f"{self.params.max_gb:g}; raise that, or set 'max_items'"
             )
-        by_session = self.params.rows == "sessions" and train.has_sessions
-        rows = train.sessions if by_session else train.by_user.distinct()
+        rows = train.baskets if self.params.rows == "sessions" else train.by_user.distinct()
         x = rows.matrix(train.n_items)[:, self.known]
         gram = np.empty((size, size), np.float32)
         by_item = x.T.tocsr()
@@ -55,9 +53,9 @@ class Ease(harness.Ranker):
 
     def score(self, queries: harness.Queries) -> np.ndarray:
         history = queries.history.distinct()
-        x = history.keep(~history.is_in(queries.context)).matrix(self.n_items)
-        x = x * self.params.history_weight + queries.context.matrix(self.n_items)
-        scores = np.zeros((len(queries), self.n_items), np.float32)
+        x = history.keep(~history.is_in(queries.context)).matrix(queries.n_items)
+        x = x * self.params.history_weight + queries.context.matrix(queries.n_items)
+        scores = np.zeros((len(queries), queries.n_items), np.float32)
         scores[:, self.known] = x[:, self.known] @ self.weights
         return scores
 

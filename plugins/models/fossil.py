@@ -51,8 +51,9 @@ class Fossil(nn.NeuralRanker):
     architecture = FossilNetwork
 
     class Params(nn.TrainingParams):
-        order: int = param(1, "how many last items the chain reads", ge=1, le=100)
-        alpha: float = param(0.2, "how much a long history is scaled down", ge=0)
+        order: int = param(3, "how many last items the chain reads", ge=1, le=100)
+        alpha: float = param(0.6, "how much a long history is scaled down", ge=0)
         history: int = nn.history()
+        l2: float = nn.l2(1.0)
 
-        published = nn.PairwiseParams.published | {"dim": 10, "alpha": 0.2}
+        published = nn.PairwiseParams.published | {"dim": 10, "alpha": 0.2, "order": 1}

@@ -32,19 +32,22 @@ class Hrm(nn.NeuralRanker):
 
     Each f is an element-wise maximum or mean. The paper's previous basket is here the context, so
     that HRM sees what DAS and SHAN see. The item bias o is not in the paper. The published recipe
-    is BCE by SGD with dropout; its rate, batch size and 25 negatives are ours.
+    is max-max with BCE, SGD and dropout; its rate, batch size and 25 negatives are ours.
     """
 
     name = "hrm"
     architecture = HrmNetwork
 
     class Params(nn.TrainingParams):
-        item_pooling: Literal["max", "mean"] = param("max", "f1")
-        user_pooling: Literal["max", "mean"] = param("max", "f2")
+        item_pooling: Literal["max", "mean"] = param("mean", "f1")
+        user_pooling: Literal["max", "mean"] = param("mean", "f2")
         dropout: float = nn.dropout(0.0)
         item_bias: bool = nn.item_bias()
+        l2: float = nn.l2(1.0)
 
         published = {
+            "item_pooling": "max",
+            "user_pooling": "max",
             "item_bias": False,
             "loss": "bce",
             "negatives": 25,

@@ -42,5 +42,5 @@ class Means(nn.NeuralRanker):
 
     class Params(nn.TrainingParams):
         sessions: int = param(5, "how many earlier sessions the memory holds", ge=1, le=10_000)
-        dropout: float = nn.dropout(0.0)
+        dropout: float = nn.dropout(0.3)
         item_bias: bool = nn.item_bias()

@@ -17,14 +17,12 @@ class NarmNetwork(nn.Network):
         self.bias = nn.Embedding.bias(self.n_items) if p.item_bias else None
 
     def forward(self, batch: nn.Batch, candidates: nn.Candidates) -> Tensor:
-        context = batch.context.last(self.params.length)
-        states = self.gru(context, self.item_dropout(self.items(context.ids)))
-        steps = context.places()
-        last = steps.final(states)
-        logits = (
-            torch.sigmoid(self.a1(states) + self.a2(last).index_select(0, steps.owner)) @ self.v
-        )
-        both = torch.cat([steps.attend(states, logits), last], dim=1)
+        sequences, steps = batch.prefixes(self.params.length, session_only=True)
+        every_state = self.gru(sequences, self.item_dropout(self.items(sequences.ids)))
+        states, final = every_state.index_select(0, steps.ids), steps.last(1)
+        last = final.sum(every_state.index_select(0, final.ids))
+        pairs = steps.spread(self.a1(states)) + self.a2(last).index_select(0, steps.owner)
+        both = torch.cat([steps.attend(states, torch.sigmoid(pairs) @ self.v), last], dim=1)
         return candidates.score(self.b(self.dropout(both)), self.items, self.bias)
 
 
@@ -36,7 +34,9 @@ class Narm(nn.NeuralRanker):
         c    = [sum over i of softmax_i(v . sigmoid(A1 h_i + A2 h_t)) h_i; h_t]
         s(j) = e_j . B c + o_j
 
-    It knows no user and reads no earlier session. The thesis's eq. 4.24 sums h_t where h_i is
+    It knows no user. In a session it reads that alone; otherwise, the user's last events.
+
+    The thesis's eq. 4.24 sums h_t where h_i is
     meant. The item bias o is not in the paper. An item has one dropout mask for a whole batch.
     """
 
@@ -47,7 +47,7 @@ class Narm(nn.NeuralRanker):
         hidden: int = param(100, "the size of the GRU's state", ge=1, le=10_000)
         length: int = param(10, "how many last items it reads", ge=1, le=10_000)
         item_dropout: float = nn.dropout(0.0)
-        dropout: float = nn.dropout(0.0)
+        dropout: float = nn.dropout(0.3)
         item_bias: bool = nn.item_bias()
 
         published = {

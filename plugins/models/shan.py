@@ -50,6 +50,7 @@ class Shan(nn.NeuralRanker):
         dropout: float = nn.dropout(0.0)
         item_bias: bool = nn.item_bias()
         l2_attention: float = param(0.0, "lambda on W1 and W2", ge=0)
+        l2: float = nn.l2(1.0)
 
         published = {
             "item_bias": False,

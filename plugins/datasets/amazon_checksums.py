@@ -1,0 +1,28 @@
+"""The MD5 of each category's 5-core reviews in the 2014 Amazon data."""
+
+MD5_2014 = {
+    "Amazon_Instant_Video": "10812e43e99c345f63333d8ee10aef6a",
+    "Apps_for_Android": "a7d1ae198b862eea6910fe45c842b0c6",
+    "Automotive": "757fdb1ab2c5e2fc0934047721082011",
+    "Baby": "7698a4179a1d8385e946ed9083490d22",
+    "Beauty": "5d2ccdcd86641efcfbae344317c10829",
+    "Books": "bc1e2aa650fe51f978e9d3a7a4834bc6",
+    "CDs_and_Vinyl": "82bffdc956e76c32fa655b98eca9576b",
+    "Cell_Phones_and_Accessories": "903a19524d874970a2f0ae32a175a48f",
+    "Clothing_Shoes_and_Jewelry": "b333fba48651ea2309288aeb51f8c6e4",
+    "Digital_Music": "35e62f7a7475b53714f9b177d9dae3e7",
+    "Electronics": "e4524af6c644cd044b1969bac7b62b2a",
+    "Grocery_and_Gourmet_Food": "d8720f98ea82c71fa5c1223f39b6e3d9",
+    "Health_and_Personal_Care": "352ea1f780a8629783220c7c9a9f7575",
+    "Home_and_Kitchen": "90221797ccc4982f57e6a5652bea10fc",
+    "Kindle_Store": "b608740c754287090925a1a186505353",
+    "Movies_and_TV": "d3bb01cfcda2602c07bcdbf1c4222997",
+    "Musical_Instruments": "8035b6e3f9194844785b3f4cee296577",
+    "Office_Products": "1b7e64c707ecbdcdeca1efa09b716499",
+    "Patio_Lawn_and_Garden": "4d2669abc5319d0f073ec3c3a85f18af",
+    "Pet_Supplies": "40568b32ca1536a4292e8410c5b9de12",
+    "Sports_and_Outdoors": "1df6269552761c82aaec9667bf9a0b1d",
+    "Tools_and_Home_Improvement": "80bca79b84621d4848a88dcf37a1c34b",
+    "Toys_and_Games": "dbd07c142c47473c6ee22b535caee81f",
+    "Video_Games": "730612da2d6a93ed19f39a808b63993e",
+}

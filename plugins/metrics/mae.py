@@ -1,0 +1,14 @@
+import numpy as np
+
+import harness
+
+
+class Mae(harness.RatingMetric):
+    """The mean absolute error over test ratings. (The thesis's eq. 4.1 says users.)"""
+
+    name = "mae"
+    higher_is_better = False
+    bounds = (0.0, np.inf)
+
+    def per_rating(self, predictions: harness.Predictions) -> np.ndarray:
+        return np.asarray(np.abs(predictions.errors))

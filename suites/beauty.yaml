@@ -1,0 +1,20 @@
+# S3-Rec's data and protocol (Zhou et al. 2020), with all items ranked. It publishes, for hit@10:
+# popularity 0.0152, GRU4Rec 0.0283, Caser 0.0347 and SASRec 0.0605. Its popularity figure comes
+# out only when test events are counted too.
+title: Next item on Amazon Beauty
+
+datasets:
+  beauty: {use: beauty, split: last-item}
+
+experiments:
+  next-item:
+    datasets: [beauty]
+    task: next-item
+    models: [sasrec, gru4rec, caser, transrec, fpmc, bpr, sequential-rules, item-knn, top]
+    metrics: [hit@5, hit@10, ndcg@10, mrr]
+    # A reference value, and alarms for bugs. They are not targets.
+    expect:
+      - {model: top, metric: hit@10, value: 0.0115, within: 0.0002}
+      - {model: sasrec, metric: hit@10, at_least: 0.07}
+      - {model: gru4rec, metric: hit@10, at_least: 0.04}
+      - {model: caser, metric: hit@10, at_least: 0.03}
