@@ -1,20 +1,20 @@
 """The search behind the models' defaults. It reads validation scores, and never a test score.
 
-Every model gets six trials. A trial's merit is its mean validation NDCG@10 over the datasets,
-each as a share of the model's best there.
+Every model gets six trials. A trial's merit is its validation score (NDCG@10, or RMSE) as a share
+of the model's best on that dataset, averaged over the datasets.
 
     python benchmarks/choose_defaults.py [MODEL ...]
 """
 
 import json
 import sys
+from itertools import product
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
 
 import harness
-
-DATASETS = ("gowalla-small", "completejourney")
 
 # The same four for every trained model. Two more try what is particular to each.
 PLAIN = {"lr": 0.01, "l2": 0}
@@ -30,7 +30,7 @@ def trained(fixed: dict, *own: dict) -> list[dict]:
 
 NO_DROPOUT = {"dropout": 0}
 DROPOUTS = {"dropout": 0.3}, {"dropout": 0.5, "l2": 1}
-TRIALS = {
+SESSION_TRIALS = {
     "das": trained(NO_DROPOUT, *DROPOUTS),
     "shan": trained(NO_DROPOUT, *DROPOUTS),
     "caser": trained(NO_DROPOUT, *DROPOUTS),
@@ -52,29 +52,61 @@ TRIALS = {
     "session-knn": [{"k": k, "sample": s} for k in (100, 500, 1000) for s in (1000, 5000)],
     "ease": [{"l2": l2, "history_weight": w} for l2 in (30, 300) for w in (0.03, 0.1, 0.3)],
 }
+SEQUENCE_TRIALS = {
+    "transrec": trained({}, {"lr": 0.002}, {"lr": 0.004, "l2": 0.2}),
+    "hiertrans": trained({}, {"lr": 0.002}, {"lr": 0.004, "l2": 0.2}),
+    "transe": trained({}, {"lr": 0.002}, {"lr": 0.004, "l2": 0.2}),
+    "transfm": trained({}, {"lr": 0.002}, {"lr": 0.004, "l2": 0.2}),
+    "sasrec": trained({"dropout": 0.3}, {"lr": 0.004, "dropout": 0.5}, {"lr": 0.002}),
+}
 
 
-def search(models: list[str]) -> pd.DataFrame:
-    rows = [
-        {"use": model, "label": f"{model} {json.dumps(trial)}", "with": trial}
-        for model in models
-        for trial in TRIALS[model]
-    ]
-    experiment = {"task": "session-completion", "metrics": ["ndcg@10"], "models": rows}
-    suite = {
-        "datasets": {name: {"use": name, "split": "recent-sessions"} for name in DATASETS},
-        "experiments": {"search": {"datasets": list(DATASETS), **experiment}},
-    }
+def grid(**axes: tuple) -> list[dict]:
+    return [dict(zip(axes, point, strict=True)) for point in product(*axes.values())]
+
+
+RATING_TRIALS = {
+    "apar": grid(l2=(0.1, 0.5, 2), peer_penalty=(0.9, 5)),
+    "nmf": grid(l2=(0.1, 0.5, 2), dim=(5, 15)),
+    "ctr": grid(l2_users=(1, 10, 30), l2_items=(10, 100)),
+    **dict.fromkeys(
+        ["mf", "svdpp", "svdpp-integrated"], tuple(grid(l2=(0.04, 0.08, 0.15), dim=(50, 100)))
+    ),
+    "user-knn": grid(k=(20, 40, 80), shrink=(10, 50)),
+    "item-knn": grid(k=(20, 40, 80), shrink=(10, 50)),
+}
+
+# The task, its metric, the datasets with their split, and the trials.
+SEARCHES = [
+    (
+        "session-completion",
+        "ndcg@10",
+        ["gowalla-small", "completejourney"],
+        "recent-sessions",
+        SESSION_TRIALS,
+    ),
+    ("next-item", "ndcg@10", ["cellphones"], "last-item", SEQUENCE_TRIALS),
+    ("rating", "rmse", ["amazon", "movielens"], "random", RATING_TRIALS),
+]
+
+
+def search(model: str) -> pd.DataFrame:
+    task, metric, datasets, split, trials = next(each for each in SEARCHES if model in each[-1])
+    if model == "apar":  # MovieLens has nothing from which to tell a personality
+        datasets = ["amazon", "simulated"]
+    entries = {name: {"use": name, "split": split} for name in datasets}
+    entries.get("simulated", {})["with"] = {"ratings": True}
+    rows = [{"use": model, "label": json.dumps(trial), "with": trial} for trial in trials[model]]
+    experiment = {"datasets": datasets, "task": task, "metrics": [metric], "models": rows}
     with TemporaryDirectory() as out:
-        manifest = json.loads((harness.run(suite, out=out).out / "manifest.json").read_text())
+        harness.run({"datasets": entries, "experiments": {"search": experiment}}, out=out)
+        manifest = json.loads(Path(out, "manifest.json").read_text())
     cells = pd.DataFrame(manifest["experiments"]["search"]["cells"])
     scores = cells.pivot(index="model", columns="dataset", values="validation")
-    best = scores.groupby(lambda label: label.split()[0]).transform("max")
-    return scores.assign(merit=(scores / best).mean(axis=1))
+    shares = scores.min() / scores if metric == "rmse" else scores / scores.max()
+    return scores.assign(merit=shares.mean(axis=1)).rename_axis(index=model, columns=None)
 
 
 if __name__ == "__main__":
-    for model in sys.argv[1:] or TRIALS:
-        print(
-            search([model]).sort_values("merit", ascending=False).round(4).to_string(), flush=True
-        )
+    for model in sys.argv[1:] or [model for *_, trials in SEARCHES for model in trials]:
+        print(search(model).sort_values("merit", ascending=False).round(4).to_string(), flush=True)

@@ -24,3 +24,38 @@ def test_recall_on_gowalla_small(real_data):
     assert value(outcome, "top", "recall@20") == pytest.approx(0.14, abs=0.02)
     assert value(outcome, "das", "recall@20") >= 0.55
     assert value(outcome, "hybrid", "recall@20") >= 0.62
+
+
+@pytest.mark.real_data("beauty")
+def test_popularity_on_beauty(real_data):
+    settings = ["experiments/next-item/models=[top]", "experiments/next-item/expect=[]"]
+    outcome = run("beauty", set=settings)
+    assert value(outcome, "top", "hit@10") == pytest.approx(0.0115, abs=0.0002)
+    assert value(outcome, "top", "ndcg@10") == pytest.approx(0.0054, abs=0.0002)
+
+
+@pytest.mark.real_data("tafeng-baskets")
+def test_counting_on_tafeng_baskets(real_data):
+    assert [verdict.met for verdict in run("next-basket", only="counting").verdicts] == [True] * 2
+
+
+@pytest.mark.real_data("amazon")
+def test_ratings_of_musical_instruments(real_data):
+    outcome = run("chapter5-open", only="five-folds", jobs=2)
+    assert [verdict.met for verdict in outcome.verdicts] == [True] * 3
+    errors = outcome.results.query("metric == 'rmse'").groupby("model")["value"].mean()
+    assert errors.drop("random").max() <= 1.1
+
+
+@pytest.mark.real_data("amazon", "cellphones", "south-tyrol")
+@pytest.mark.parametrize(
+    ("name", "params", "counts"),
+    [
+        ("amazon", {"category": "Magazine_Subscriptions", "year": 2018}, (348, 157, 2375)),
+        ("cellphones", {}, (27879, 10321, 138681)),
+        ("south-tyrol", {}, (325, 249, 2534)),
+    ],
+)
+def test_published_sizes(real_data, name, params, counts):
+    data = prepared(name, data_dir=real_data, **params).data
+    assert (data.n_users, data.n_items, len(data)) == counts

@@ -138,13 +138,11 @@ def test_every_row_gets_the_same_data_and_none_can_change_it():
 
 
 def test_the_suite_and_not_the_model_decides_what_is_excluded():
-    hits = {
-        exclude: value(
-            probed(suite(models=["echo"], metrics=["hit@1"], exclude=exclude))[0], "echo", "hit@1"
-        )
+    auc = {
+        exclude: value(probed(suite(models=["echo"], exclude=exclude))[0], "echo", "auc")
         for exclude in ("none", "context")
     }
-    assert hits["none"] == 0 < hits["context"]
+    assert auc["none"] < auc["context"] == 0.5  # it recommends the context, and nothing else
 
 
 # 2. A model cannot reach the answers

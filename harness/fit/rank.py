@@ -44,7 +44,8 @@ def _mark(scores: np.ndarray, block: Exam, length: int) -> tuple[np.ndarray, ...
     gone[block.targets.rows, block.targets.places] = block.targets.is_in(block.excluded)
     own_scores = np.where(items < 0, -np.inf, np.take_along_axis(scores, items, axis=1))
     targets = block.targets.holding(block.targets.places)
-    excluded = Ragged.from_rows(*map(np.copy, np.nonzero(gone)), len(block))
+    gone_rows, gone_columns = np.nonzero(gone)
+    excluded = Ragged.from_rows(gone_rows, gone_columns.copy(), len(block))
     *marks, top, unmasked = _mark_columns(
         own_scores, block, targets, excluded, min(length, items.shape[1])
     )

@@ -20,8 +20,6 @@ class BaseMetric(Plugin, ABC):
     kind = "metric"
     higher_is_better: ClassVar[bool] = True
     bounds: ClassVar[tuple[float, float]] = (0.0, 1.0)
-    reads: ClassVar[Literal["ranks", "lists", "ratings"]]
-    cutoff: ClassVar[Literal["required", "optional", "none"]]
 
     def summarise(self, values: np.ndarray) -> float:
         """The metric, from the value of each query. NaN leaves its cell blank."""
@@ -31,8 +29,8 @@ class BaseMetric(Plugin, ABC):
 class Metric(BaseMetric):
     """A metric of rankings."""
 
-    reads = "ranks"
-    cutoff = "required"
+    reads: ClassVar[Literal["ranks", "lists"]] = "ranks"
+    cutoff: ClassVar[Literal["required", "optional", "none"]] = "required"
 
     @abstractmethod
     def per_query(self, ranking: Ranking, k: int) -> np.ndarray: ...

@@ -45,9 +45,9 @@ def obtain(file: File | Path, folder: Path, offline: bool) -> Path | None:
             problem = f"could not be downloaded ({type(error).__name__})"
         except ValueError:
             problem = "was downloaded, but had the wrong checksum"
-    target = folder / file.name
+    target, source = folder / file.name, file.by_hand or file.url
     raise UnavailableError(
-        f"{target.name} {problem}. Get it from {file.by_hand or file.url} and put it in {target.parent}"
+        f"{target.name} {problem}. Get it from {source} and put it in {target.parent}"
     )
 
 

@@ -13,6 +13,7 @@ from harness.nn.batch import Batch, Pasts
 from harness.nn.settings import TrainingParams
 
 RUN_LENGTH = 50
+BATCH, MIN_BATCH, MIN_STEPS = 512, 32, 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +51,10 @@ class Examples:
         events = (
             Ragged.ranges(starts, ends).values if self._all_items else rng.integers(starts, ends)
         )
-        for first in range(0, len(events), self.params.batch_size):
-            yield self._lesson(events[first : first + self.params.batch_size])
+        # With only a few steps in an epoch, early stopping would give up before learning began.
+        size = self.params.batch_size or min(max(len(events) // MIN_STEPS, MIN_BATCH), BATCH)
+        for first in range(0, len(events), size):
+            yield self._lesson(events[first : first + size])
 
     def _lesson(self, events: np.ndarray) -> Lesson:
         train = self.train

@@ -12,6 +12,7 @@ _AS_IN_PAPERS = {
     "negatives_outside": "user",
     "dense_lr_ratio": 1.0,
     "lr": 0.001,
+    "batch_size": 512,
     "l2": 0.0,
     "weight_decay": 0.0,
 }
@@ -54,7 +55,9 @@ class TrainingParams(Recipes):
     optimizer: Literal["adam", "sgd", "adagrad"] = param("adam", "SGD's rate is for one example")
     lr: float = lr(0.01)
     dense_lr_ratio: float = param(0.3, "other weights learn at this share of lr", gt=0)
-    batch_size: int = param(512, "examples in a step", ge=1)
+    batch_size: int | None = param(
+        None, "examples in a step; by default 512, or fewer to give small data 50 steps", ge=1
+    )
     epochs: int = param(30, "the most passes over the training data", ge=1)
     patience: int | None = param(
         2, "stop after this many epochs with no gain on validation; null runs them all", ge=1

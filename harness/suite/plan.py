@@ -244,7 +244,8 @@ def _experiment(
         expect=entry.expect,
     )
     if entry.figure:
-        axes = [key for each in (*rows, *experiment.datasets) for key in each.point]
+        axes = [key for row in rows for key in row.point]
+        axes += [key for data in experiment.datasets for key in data.point]
         axes += [each.by for each in entry.slices]
         _must_be_in(["k", "model", *axes], entry.figure.x, "axis", entry.figure.where("x"))
     for expectation in entry.expect:

@@ -51,7 +51,7 @@ def _draw(
     count: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Without replacement. A query that has fewer than `count` to choose from gets them all."""
-    urn, drawable = np.repeat(np.arange(len(weights)), weights), np.count_nonzero(weights)
+    urn, drawable = np.repeat(np.arange(len(weights)), weights), int(np.count_nonzero(weights))
     drawn = np.empty((len(offsets) - 1) * min(count, drawable), np.int64)
     ends, taken_by = np.zeros(len(offsets), np.int64), np.full(len(weights), -1)
     for query in range(len(offsets) - 1):

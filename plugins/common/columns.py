@@ -17,10 +17,10 @@ def helpfulness(helpful: np.ndarray, total: np.ndarray | None = None) -> np.ndar
     return np.asarray(np.clip(helpful / np.maximum(total, 1), 0, 1))
 
 
-def trait_table(users: pd.Categorical, scores: Sequence[np.ndarray]) -> pd.DataFrame:
+def trait_table(users: Iterable[object], scores: Sequence[np.ndarray]) -> pd.DataFrame:
     """From a column of scores for each of `TRAITS`. Of a user's complete rows the last counts."""
     columns = {f"traits.{name}": column for name, column in zip(TRAITS, scores, strict=True)}
-    table = pd.DataFrame(columns, index=pd.Index(users).astype(str)).dropna()
+    table = pd.DataFrame(columns, index=list(map(str, users))).dropna()
     return table[~table.index.duplicated(keep="last")]
 
 

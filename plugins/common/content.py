@@ -8,7 +8,7 @@ NEEDS = frozenset({"item_text|event_text"})
 
 
 def documents(train: harness.Interactions, *, reviews_first: bool = False) -> list[str]:
-    """One source for each item, and the other if that is empty: reviews would drown a description."""
+    """One source for each item, or else the other: reviews would drown a description."""
     descriptions = train.side.get("item_text", [""] * train.n_items)
     reviews: list[list[str]] = [[] for _ in descriptions]
     for item, review in zip(train.items.tolist(), train.side.get("event_text", ()), strict=False):

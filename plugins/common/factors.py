@@ -16,10 +16,10 @@ def baseline(
     mean = float(train.ratings.mean())
     residuals, user_bias = train.ratings - mean, np.zeros(train.n_users)
     for _ in range(sweeps):
-        item_bias = np.bincount(train.items, residuals - user_bias[train.users], train.n_items)
-        item_bias /= np.maximum(l2_items + train.item_counts(), 1e-12)
-        user_bias = np.bincount(train.users, residuals - item_bias[train.items], train.n_users)
-        user_bias /= np.maximum(l2_users + train.by_user.lengths, 1e-12)
+        totals = np.bincount(train.items, residuals - user_bias[train.users], train.n_items)
+        item_bias = totals / np.maximum(l2_items + train.item_counts(), 1e-12)
+        totals = np.bincount(train.users, residuals - item_bias[train.items], train.n_users)
+        user_bias = totals / np.maximum(l2_users + train.by_user.lengths, 1e-12)
     return mean, user_bias, item_bias
 
 
@@ -33,7 +33,7 @@ class FactorParams(harness.Recipes):
 
 
 class Factors(harness.RatingModel):
-    """`user_vectors` is p with the implicit feedback added in, so that predicting is one product."""
+    """`user_vectors` is p plus the implicit feedback, so that predicting is one product."""
 
     def start(self, train: harness.Interactions, rng: np.random.Generator) -> sparse.csr_array:
         self.mean = float(train.ratings.mean())
@@ -65,8 +65,10 @@ class Sgd:
         rated.data = np.diff(ratings.indptr).repeat(np.diff(ratings.indptr)) ** -0.5
         self.rated = rated
         # The integrated model sets these: see `neighbour_term`.
-        self.residuals, self.neighbours = ratings.data, np.zeros((n_items, 0), np.int64)
-        self.w = self.c = np.zeros((n_items, 0))
+        self.residuals: np.ndarray = ratings.data
+        self.neighbours: np.ndarray = np.zeros((n_items, 0), np.int64)
+        self.w: np.ndarray = np.zeros((n_items, 0))
+        self.c: np.ndarray = self.w
 
     def epoch(self, lr: float, l2: float, l2_bias: float, neighbour_lr: float = 0) -> float:
         model, ratings = self.model, self.ratings
@@ -80,7 +82,7 @@ class Sgd:
             self.rng.random(ratings.nnz),
         )
         model.user_vectors = self.p + self.rated @ self.y if len(self.y) else self.p
-        return squared_error / ratings.nnz
+        return float(squared_error / ratings.nnz)
 
 
 Arrays = tuple[np.ndarray, ...]

@@ -26,7 +26,7 @@ def nearest_mean(
     weighted: bool,
     of_similarity: bool = False,
 ) -> np.ndarray:
-    """For each (row, subject), the mean of the row's entries in the k columns most like the subject.
+    """For each (row, subject), the row's mean over the k columns most like the subject.
 
     A weighted mean takes only positive similarities. Those tied for the last places share them, so
     no id decides. With no neighbour it is NaN.
@@ -123,5 +123,5 @@ def closeness(left: np.ndarray, right: np.ndarray, a: np.ndarray, b: np.ndarray)
         total = 0.0
         for k in range(left.shape[1]):
             total += (left[a[pair], k] - right[b[pair], k]) ** 2
-        found[pair] = -np.sqrt(total)
+        found[pair] = -np.sqrt(np.round(total, 12))  # so that equal distances truly tie
     return found

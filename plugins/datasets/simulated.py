@@ -18,7 +18,8 @@ class Simulated(harness.Dataset):
 
     Items fall into categories, and some are more popular than others. A session keeps to one
     category, often one of the two that its user prefers, and often repeats the user's favourites.
-    With `follows`, it moves on to the next category, which is then a complement of the last.
+    With `follows`, categories come in pairs, like phones and cases: a session follows on from the
+    last by moving to the second of its pair (a complement), or by staying there (a substitute).
 
     With `ratings`, each event has a rating, a review and votes, and categories fall into domains.
     Users have Big Five traits, which show in their reviews and, by `personality`, in their ratings.
@@ -63,7 +64,7 @@ class Simulated(harness.Dataset):
         if p.follows:
             is_fresh = (rng.random(n) >= p.follows) | (np.diff(owners, prepend=-1) > 0)
             fresh = np.maximum.accumulate(np.arange(n) * is_fresh)
-            topics = (topics[fresh] + np.arange(n) - fresh) % p.categories
+            topics = np.where(is_fresh, topics, np.minimum(topics[fresh] | 1, p.categories - 1))
 
         sessions = np.repeat(
             np.arange(n), 2 + rng.poisson(p.session_length - 2, n) if p.sessions else 1
@@ -89,11 +90,14 @@ class Simulated(harness.Dataset):
             catalogue["domain"] = (categories % p.domains).astype(str)
             catalogue["text"] = [f"kind{category}" for category in categories]
             if p.questionnaire:
-                people = trait_table(pd.Categorical(np.arange(p.users)), list(traits.T))
+                people = trait_table(range(p.users), list(traits.T))
         if p.follows:
             # Item i + 1 is in the next category, and item i + categories in the same one.
-            for name, step in (("complement", 1), ("substitute", p.categories)):
-                relations[name] = pd.DataFrame(
-                    {"item": names[:-step], "other": names[step:]}
-                ).astype(str)
+            leads = np.flatnonzero((categories[:-1] % 2 == 0) & (np.diff(categories) == 1))
+            ends = {
+                "complement": (names[leads], names[leads + 1]),
+                "substitute": (names[: -p.categories], names[p.categories :]),
+            }
+            for name, (item, other) in ends.items():
+                relations[name] = pd.DataFrame({"item": item, "other": other}).astype(str)
         return harness.Tables(pd.DataFrame(events), people, catalogue, relations)

@@ -12,7 +12,7 @@ from harness_plugins.common.traits import TraitParams, big_five
 
 
 class Apar(harness.RatingModel):
-    """APAR (Yakhchi 2020, chapter 5): each user's factors are blended with their personality type's.
+    """APAR (Yakhchi 2020, chapter 5): a user's factors are blended with their personality type's.
 
         rhat = (gamma_u p_u + (1 - gamma_u) mean of p over the others of u's type) . q_i
 

@@ -14,7 +14,7 @@ class ContentSvm(harness.RatingModel):
 
     It is a linear SVM with balanced classes, and `profiles` appends the 15 values of
     `ipp-proportion`. A user with likes alone scores the cosine with their mean vector, and one with
-    dislikes alone minus that. Decision values are not ratings: it has a ROC-AUC, and no MAE or RMSE.
+    dislikes alone minus that. Decision values are not ratings: it has a ROC-AUC, and no MAE.
     """
 
     name = "content-svm"

@@ -24,7 +24,7 @@ class Ctr(harness.RatingModel):
 
     class Params(harness.Params):
         dim: int = param(20, "topics", ge=1, le=1000)
-        l2_users: float = param(1.0, "lambda_u", gt=0)
+        l2_users: float = param(10.0, "lambda_u", gt=0)
         l2_items: float = param(10.0, "lambda_v", gt=0)
         vocabulary: int = param(2000, "the commonest words are kept", ge=1)
         topic_passes: int = param(5, "of LDA", ge=1)

@@ -20,7 +20,8 @@ class HierTransNetwork(TransRecNetwork):
         super().build()
         dim = self.params.dim
         self.wh, self.wt = nn.Linear(dim, dim, bias=False), nn.Linear(dim, dim, bias=False)
-        self.positions = torch.nn.Parameter(torch.zeros(self.params.length))  # the latest is first
+        # The latest item is first, and starts with the most attention.
+        self.positions = torch.nn.Parameter(-torch.arange(float(self.params.length)))
         self.rho = torch.nn.Parameter(torch.randn(len(RELATIONS), dim) * 0.01)
         self.rho_belongs = torch.nn.Parameter(torch.zeros(dim))
         self.kappa = torch.nn.Parameter(torch.ones(1))
@@ -65,10 +66,11 @@ class HierTransNetwork(TransRecNetwork):
         # h . Wt (t_u + rho_r), less the part that is the same for every r; `none` comes first.
         rho = torch.cat([torch.zeros_like(self.rho[:1]), self.rho])
         logits = head @ self.wt(rho).T + self.kappa * self.shares(lists)
-        return head + translation + logits.softmax(1) @ rho
+        chosen: Tensor = logits.softmax(1) @ rho
+        return head + translation + chosen
 
     def shares(self, window: harness.Ragged) -> Tensor:
-        """g: of each window's adjacent pairs, the share that no relation joins, and that each does."""
+        """g: the shares of a window's adjacent pairs that no relation joins, and that each does."""
         nodes, joined = self.node_of.cpu().numpy()[window.values], self.joined.cpu().numpy()
         pairs = window.holding(np.arange(len(nodes))).keep(window.places > 0)
         keys = [

@@ -62,7 +62,7 @@ class IppAverage(harness.RatingModel, harness.Ranker):
 
 
 class IppProportion(IppAverage):
-    """`ipp-average` with 15 values: for each trait, the shares of fans who are low, average and high.
+    """`ipp-average` with 15 values: each trait's shares of low, average and high fans.
 
     Low and high are beyond half a standard deviation. The source speaks of both counts and
     proportions; counts would measure popularity.

@@ -35,10 +35,11 @@ class ItemKnn(ItemNeighbours):
     """Item-based nearest neighbours.
 
     A rating is the item's mean plus the weighted deviations of the user's ratings on the k most
-    similar items: by the cosine of user-centred ratings over n common raters, times n / (n + shrink).
+    similar items: by the cosine of user-centred ratings over the n common raters, times
+    n / (n + shrink).
 
-    To rank, it needs no ratings: s(j) is the sum, over the user's items i, of the cosine of the sets
-    of users of i and j. It is not divided by the weights, which would make every score 1.
+    To rank, it needs no ratings: s(j) is the sum, over the user's items i, of the cosine of the
+    sets of users of i and j. It is not divided by the weights, which would make every score 1.
     """
 
     name = "item-knn"

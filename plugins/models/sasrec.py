@@ -19,7 +19,8 @@ class Block(torch.nn.Module):
         for query, key, value in (parts[head :: self.heads] for head in range(self.heads)):
             heads.append(visible.attend(value, visible.dot(key, query) * key.shape[1] ** -0.5))
         x = x + self.dropout(torch.cat(heads, dim=1))
-        return x + self.dropout(self.outer(torch.relu(self.inner(self.forward_norm(x)))))
+        change: Tensor = self.dropout(self.outer(torch.relu(self.inner(self.forward_norm(x)))))
+        return x + change
 
 
 class SasRecNetwork(nn.Network):
@@ -65,7 +66,7 @@ class SasRec(nn.NeuralRanker):
         length: int = param(50, "how many last items it reads", ge=1, le=10_000)
         blocks: int = param(2, ge=1, le=100)
         heads: int = param(1, ge=1)
-        dropout: float = nn.dropout(0.3)
+        dropout: float = nn.dropout(0.5)
         lr: float = nn.lr(0.004)
 
         published = {

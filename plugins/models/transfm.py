@@ -34,6 +34,4 @@ class TransFm(nn.NeuralRanker):
     architecture = TransFmNetwork
 
     class Params(nn.PairwiseParams):
-        lr: float = nn.lr(0.01)
-
         published = {"dim": 10, "loss": "bpr", "negatives": 1, "l2": 1.0}

@@ -35,7 +35,6 @@ class TransRec(nn.NeuralRanker):
     architecture = TransRecNetwork
 
     class Params(nn.PairwiseParams):
-        lr: float = nn.lr(0.01)
-        l2: float = nn.l2(1.0)
+        lr: float = nn.lr(0.004)
 
         published = nn.PairwiseParams.published | {"dim": 10}
