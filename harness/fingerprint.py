@@ -9,10 +9,11 @@ import json
 import sys
 from collections.abc import Iterator
 from functools import cache
-from importlib.machinery import PathFinder
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+from harness.errors import InputError
 from harness.kinds.model import Child
 from harness.kinds.plugin import Choice, Plugin
 from harness.load.files import digest
@@ -81,22 +82,38 @@ class Fingerprints:
     def _sources(self, cls: type) -> list[str]:
         """The hash of each file that a class builds on, and the version of each library."""
         own_package = cls.__module__.partition(".")[0]
-        start = (Path(inspect.getfile(cls)), sys.modules[cls.__module__].__package__ or "")
-        queue, seen, found = [start], {start}, set()
+        start = cast(ModuleSpec, sys.modules[cls.__module__].__spec__)
+        queue, seen, found = [start], {start.name}, set()
         while queue:
-            path, package = queue.pop()
+            spec = queue.pop()
+            path = Path(spec.origin or "")
             found.add(self.of_file(path))
-            for name in self._imports(path, package):
+            _refuse_stale_import(spec.name, path, self.of_file(path))
+            for name in self._imports(path, spec.parent or ""):
                 top = name.partition(".")[0]
                 if top in (*sys.stdlib_module_names, *LIBRARIES, "harness"):
                     continue
                 for module in _modules(name):
-                    if top != own_package and (library := _library_version(top, module[0])):
+                    if top != own_package and (library := _library_version(top, module)):
                         found.add(library)
-                    elif module not in seen:
-                        seen.add(module)
+                    elif module.name not in seen:
+                        seen.add(module.name)
                         queue.append(module)
         return sorted(found)
+
+
+# For each source file, its hash when it was last keyed, and the import of it that was then live.
+_keyed: dict[Path, tuple[str, ModuleSpec | None]] = {}
+
+
+def _refuse_stale_import(name: str, path: Path, content: str) -> None:
+    """In a long Python session, old code would run and be stored under the new code's key."""
+    live = getattr(sys.modules.get(name), "__spec__", None)
+    old_content, old_import = _keyed.get(path, (content, live))
+    if live and content != old_content and (old_import is None or old_import is live):
+        _keyed[path] = old_content, live
+        raise InputError(f"{path} has changed since it was imported; reload it or restart Python")
+    _keyed[path] = content, live
 
 
 def _imports(path: Path, package: str) -> set[str]:
@@ -111,15 +128,15 @@ def _imports(path: Path, package: str) -> set[str]:
     return names
 
 
-def _modules(name: str) -> Iterator[tuple[Path, str]]:
-    """The file and package of each module along a dotted name. Nothing is imported."""
+def _modules(name: str) -> Iterator[ModuleSpec]:
+    """Each module that has a file, along a dotted name. Nothing is imported."""
     top, *rest = name.split(".")
     if top in sys.modules and sys.modules[top].__spec__ is None:
         return
     spec = importlib.util.find_spec(top)
     while spec:
         if spec.has_location and spec.origin:
-            yield Path(spec.origin), spec.parent or ""
+            yield spec
         folders = spec.submodule_search_locations
         spec = (
             PathFinder.find_spec(f"{spec.name}.{rest.pop(0)}", folders)
@@ -131,9 +148,9 @@ def _modules(name: str) -> Iterator[tuple[Path, str]]:
 _distributions = cache(importlib.metadata.packages_distributions)
 
 
-def _library_version(top: str, file: Path) -> str | None:
+def _library_version(top: str, module: ModuleSpec) -> str | None:
     """An installed library is known by its version. Other code can be edited, so it is read."""
-    if "site-packages" not in file.parts:
+    if "site-packages" not in Path(module.origin or "").parts:
         return None
     names = _distributions().get(top, [])
     return " ".join(f"{name}=={importlib.metadata.version(name)}" for name in names) or None

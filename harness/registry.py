@@ -57,6 +57,8 @@ def _import_file(path: Path) -> ModuleType:
     spec = importlib.util.spec_from_file_location(name, path)
     if spec is None or not path.is_file():
         raise InputError(f"{path}: no such Python file")
+    if str(path.parent) not in sys.path:  # so that it can import its neighbours, as a script can
+        sys.path.append(str(path.parent))
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     try:
         # Not through the bytecode cache, which misses an edit made within the same second.

@@ -1,6 +1,7 @@
 """The nine rules that make a table trustworthy (docs/protocol.md)."""
 
 import gc
+import importlib
 import json
 import os
 import pickle
@@ -351,8 +352,9 @@ CACHED_SUITE = """
 
 
 @pytest.fixture
-def was_cached(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(tmp_path)
+def was_cached(monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
     rows = "".join(
         f"{u},{(u + d + n) % 7},{d}\n" for u in range(9) for d in range(4) for n in (0, 1)
     )
@@ -367,7 +369,7 @@ def was_cached(tmp_path, monkeypatch):
 
     assert again() == [False, False]
     yield again
-    del sys.modules["my_helper"]
+    sys.modules.pop("my_helper", None)
 
 
 def edit(name, old, new):
@@ -395,6 +397,17 @@ def edit(name, old, new):
 )
 def test_a_change_to_anything_that_matters_computes_the_cell_again(was_cached, name, old, new):
     edit(name, old, new)
+    del sys.modules["my_helper"]  # as in a new process
+    assert was_cached() == [False, False]
+
+
+def test_code_that_was_edited_since_its_import_is_not_run_under_the_new_key(was_cached):
+    edit("my_helper.py", "1", "2")
+    with pytest.raises(
+        harness.InputError, match=r"my_helper\.py has changed since it was imported"
+    ):
+        was_cached()
+    importlib.reload(sys.modules["my_helper"])
     assert was_cached() == [False, False]
 
 

@@ -14,6 +14,7 @@ from typing import Any
 
 from harness import registry
 from harness.errors import explain
+from harness.fingerprint import Fingerprints
 from harness.fit.cell import Cell, compute, problem_of
 from harness.hooks import CellName, Epoch
 
@@ -85,10 +86,12 @@ def _in_pool(
             env={"PYTHONFAULTHANDLER": ""},
         )
         try:
-            for future in as_completed([pool.submit(_work, job) for job in jobs]):
-                if not isinstance(future.exception(), BrokenExecutor):
-                    del unfinished[future.result().job]
-                    yield future.result()
+            futures = {pool.submit(_work, job): job for job in jobs}
+            for future in as_completed(futures):
+                job, error = futures[future], future.exception()
+                if not isinstance(error, BrokenExecutor):
+                    del unfinished[job]
+                    yield Done(job, 0, Failure(explain(error))) if error else future.result()
         except BrokenExecutor:
             pass
         finally:
@@ -119,6 +122,7 @@ def _relay(on_epoch: OnEpoch) -> Iterator[Any]:
 
 _worker = ExitStack()
 _epochs: Any = None
+_prints = Fingerprints()
 
 
 def _start_worker(plugin_files: Sequence[Path], epochs: Any, parent: int) -> None:
@@ -136,4 +140,7 @@ def _end_with(parent: int) -> None:
 
 
 def _work(job: Job) -> Done:
+    # A worker imports a model when it first needs it, which can be hours after its key was made.
+    if job.cell.key(_prints) != job.path.stem:
+        return Done(job, 0, Failure("its source or a file of its changed during the run"))
     return _attempt(job, lambda name, epoch: _epochs.send((name, epoch)))

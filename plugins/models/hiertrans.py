@@ -129,6 +129,7 @@ class HierTrans(nn.NeuralRanker):
         min_edges: int = param(2, "pairs of items that it takes to join two nodes, in g", ge=1)
         relation_weight: float = param(0.1, "lambda_C", ge=0)
         belongs_weight: float = param(0.1, "lambda_B", ge=0)
+        l2: float = nn.l2(0.2)
 
         published = {}
 
