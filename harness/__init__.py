@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from harness.kinds.dataset import File as File
     from harness.kinds.dataset import PublicDataset as PublicDataset
     from harness.kinds.dataset import Tables as Tables
+    from harness.kinds.metric import Claim as Claim
     from harness.kinds.metric import Metric as Metric
     from harness.kinds.metric import RatingMetric as RatingMetric
     from harness.kinds.model import Child as Child
@@ -53,7 +54,7 @@ _EXPORTS = {
     "errors": ["HarnessError", "InputError", "ModelError", "suggest"],
     "hooks": ["hookimpl"],
     "kinds.dataset": ["Dataset", "File", "PublicDataset", "Tables"],
-    "kinds.metric": ["Metric", "RatingMetric"],
+    "kinds.metric": ["Claim", "Metric", "RatingMetric"],
     "kinds.model": ["Child", "Ranker", "RatingModel"],
     "kinds.run": ["Run"],
     "kinds.split": ["Part", "Split"],

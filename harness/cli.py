@@ -40,7 +40,8 @@ CacheDir = Annotated[Path | None, Option(help="Holds finished cells. Or HARNESS_
 Offline = Annotated[bool, Option("--offline", help="Download nothing. Or HARNESS_OFFLINE=1.")]
 
 
-@app.command("check", help="Run a suite, and fail unless all of it runs and meets its 'expect'.")
+@app.command("pin", help="Run a suite, and record its results as its baseline.")
+@app.command("check", help="Run a suite, and hold it to its 'expect' and its baseline.")
 @app.command("run", help="Train and score a suite's models, print its tables and write a report.")
 def run(
     context: typer.Context,
@@ -58,6 +59,7 @@ def run(
     jobs: Annotated[int | None, Option(min=1, help="Cells at once; default one a core.")] = None,
     threads: Annotated[int, Option(min=1, help="Threads for each cell.")] = 1,
     device: Annotated[str, Option(help="cpu, cuda or auto.")] = "cpu",
+    trec: Annotated[bool, Option("--trec", help="Write TREC run and qrels files too.")] = False,
     traceback: Annotated[bool, Option("--traceback", help="Show errors in full.")] = False,
 ) -> None:
     from harness import runner
@@ -80,6 +82,9 @@ def run(
             jobs=jobs,
             threads=threads,
             device=device,
+            trec=trec,
+            check=context.info_name == "check",
+            pin=context.info_name == "pin",
             trackers=[display],
         )
     except KeyboardInterrupt:
@@ -88,21 +93,30 @@ def run(
         raise typer.Exit(INTERRUPTED) from None
     finally:
         display.close()
-    raise typer.Exit(_conclude(outcome, checking=context.info_name == "check"))
+    raise typer.Exit(_conclude(outcome, context.info_name))
 
 
-def _conclude(outcome: "Outcome", checking: bool) -> int:
-    ran = bool(len(outcome.datasets))
+def _conclude(outcome: "Outcome", command: str | None) -> int:
+    ran, checking = bool(len(outcome.datasets)), command == "check"
     if ran:
-        _say([f"Report: {outcome.out / 'report.md'}"])
+        _say([f"Report: {outcome.out / 'report.html'}"])
     for cell, failure in outcome.failures.items():
         details = f"\n{failure.traceback}" if _wants_traceback() else ""
         _complain(f"{cell.experiment}: {cell} failed: {failure.message}{details}")
-    if outcome.verdicts or checking:
+    if checking or (outcome.verdicts and not outcome.skipped):
         unmet = [f"Not met: {verdict.text}" for verdict in outcome.verdicts if not verdict.met]
         total = len(outcome.verdicts)
         _say([*unmet, f"{total - len(unmet)} of {total} expectations met."])
     _say(f"Skipped {dataset}: {reason}" for dataset, reason in outcome.skipped.items())
+    if command == "pin":
+        _say(
+            [
+                f"Pinned: {outcome.pinned}"
+                if outcome.pinned
+                else "Nothing was pinned: not all of it ran."
+            ]
+        )
+        return 0 if outcome.pinned else FAILED
     if checking:
         return 0 if outcome.passed else FAILED
     return FAILED if outcome.failures else 0 if ran else BAD_INPUT
@@ -112,10 +126,21 @@ def _conclude(outcome: "Outcome", checking: bool) -> int:
 def validate(suite: Suite, settings: Settings = None, plugins: Plugins = None) -> None:
     """Check a suite and print its plan, without data or training."""
     from harness.describe import describe_plan
-    from harness.suite.plan import make_plan
+    from harness.suite.planner import make_plan
 
     with registry.including(plugins or ()):
         _say(describe_plan(make_plan(suite, settings or ())))
+
+
+@app.command()
+def audit(suite: Suite, settings: Settings = None, plugins: Plugins = None) -> None:
+    """Say which of a suite's published numbers are arithmetically impossible. Needs no data."""
+    from harness import describe
+    from harness.suite.planner import make_plan
+
+    with registry.including(plugins or ()):
+        impossible, total = describe.audit(make_plan(suite, settings or ()))
+    _say([*impossible, f"{len(impossible)} of {total} published numbers are impossible."])
 
 
 @app.command("list")

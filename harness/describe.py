@@ -39,6 +39,9 @@ def _facts(plugin: Any) -> dict[str, Any]:
     facts = {
         "recipe: published sets": getattr(plugin.Params, "published", None)
         and plugin.Params.recipe_values(),
+        "tune searches": {
+            k: v for k, v in plugin.Params.search_space.items() if k in plugin.Params.model_fields
+        },
         "needs": sorted(getattr(plugin, "needs", ())),
         "credit": getattr(plugin, "credit", None),
         "file": file and f"{file.name}, from {file.by_hand or file.url}",
@@ -96,3 +99,15 @@ def describe_data(name: str, data_dir: Path, cache_dir: Path, offline: bool) -> 
     for path, digest in prepared.file_hashes.items():
         yield f"{path}\n  sha256 {digest}"
     yield "\n" + tabulate(prepared.counts, "keys", intfmt=",")
+
+
+def audit(plan: Plan) -> tuple[list[str], int]:
+    """A line for each impossible number, and how many numbers there are."""
+    numbers = {
+        (number.source.source, number.source.file, str(number)): number
+        for experiment in plan.experiments.values()
+        for number in experiment.published
+    }.values()
+    return [f"{n.source.source}: {n}: {'; '.join(n.faults)}" for n in numbers if n.faults], len(
+        numbers
+    )

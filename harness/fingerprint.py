@@ -4,7 +4,6 @@ import ast
 import hashlib
 import importlib.metadata
 import importlib.util
-import inspect
 import json
 import sys
 from collections.abc import Iterator
@@ -21,7 +20,7 @@ from harness.params import Params
 
 LIBRARIES = ("numpy", "scipy", "pandas", "numba", "torch", "duckdb", "pyarrow")
 # Parts of the core that cannot change a stored result.
-_PRESENTATION = {"cli.py", "describe.py", "expect.py", "report", "testing"}
+_PRESENTATION = {"cli.py", "describe.py", "judge", "pytest_plugin.py", "report", "testing"}
 
 
 def key_of(*parts: Any) -> str:

@@ -10,8 +10,9 @@ import pandas as pd
 
 from harness.data.ratings import Predictions
 from harness.fit.pool import Failure
-from harness.fit.store import Training, read_cell
+from harness.fit.store import Answers, Training, read_cell
 from harness.hooks import CellName
+from harness.kinds.metric import Measure
 from harness.stage import Staged
 
 _CELL = ["experiment", "dataset", "model", "seed", "fold"]
@@ -24,6 +25,7 @@ class Measured:
     staged: Staged
     results: pd.DataFrame
     timings: pd.DataFrame
+    queries: pd.DataFrame  # for each cell and test query, its user and a column for each metric
     training: dict[CellName, Training]
     failures: dict[CellName, Failure]
     fell_back: dict[CellName, float]  # the share of ratings that a model had no estimate of
@@ -56,6 +58,10 @@ def measure(staged: Staged, failed: Mapping[Path, Failure], fresh: set[Path]) ->
     """`fresh` holds the cells that were trained for this experiment. They are taken out of it."""
     experiment = staged.experiment
     results, timings, training, failures, fell_back = [], [], {}, {}, {}
+    queries, user_ids = (
+        [],
+        {each.data.label: each.prepared.data.user_ids for each in staged.datasets},
+    )
     for cell in staged.cells:
         if cell.job is None or cell.job.path in failed:
             failures[cell.name] = (
@@ -63,6 +69,9 @@ def measure(staged: Staged, failed: Mapping[Path, Failure], fresh: set[Path]) ->
             )
             continue
         answers, facts = read_cell(cell.job.path, cell.fold.test)
+        queries.append(
+            _per_query(cell.name, answers, experiment.measures, user_ids[cell.name.dataset])
+        )
         parts = {"all": answers}
         for slicing in experiment.slicings:
             members = slicing.members(answers.exam)
@@ -80,6 +89,22 @@ def measure(staged: Staged, failed: Mapping[Path, Failure], fresh: set[Path]) ->
         if isinstance(answers, Predictions):
             fell_back[cell.name] = float(answers.fell_back.mean())
     defined = pd.DataFrame(results, columns=RESULTS).dropna().reset_index(drop=True)
+    by_query = pd.concat(queries or [pd.DataFrame(columns=_CELL)], ignore_index=True)
     return Measured(
-        staged, defined, pd.DataFrame(timings, columns=TIMINGS), training, failures, fell_back
+        staged,
+        defined,
+        pd.DataFrame(timings, columns=TIMINGS),
+        by_query,
+        training,
+        failures,
+        fell_back,
     )
+
+
+def _per_query(
+    name: CellName, answers: Answers, measures: list[Measure], user_ids: np.ndarray
+) -> pd.DataFrame:
+    users = answers.exam.users if isinstance(answers, Predictions) else answers.exam.queries.users
+    values = {str(each): each.per_query(answers) for each in measures}
+    who = {"query": np.arange(len(users)), "user": user_ids[users]}
+    return pd.DataFrame(asdict(name) | who | values)

@@ -24,6 +24,8 @@ class Params(pydantic.BaseModel):
 
     # The key that a bare value stands for: `top` for `{use: top}`.
     shorthand: ClassVar[str | None] = None
+    # For a model, what `tune` searches by default, written as in a suite.
+    search_space: ClassVar[dict[str, Any]] = {}
 
     @pydantic.model_validator(mode="wrap")
     @classmethod

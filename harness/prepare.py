@@ -1,7 +1,9 @@
 """Loads a dataset, applies its steps, and caches the result."""
 
+import hashlib
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +38,16 @@ class Prepared:
     data: Interactions
     counts: list[dict[str, Any]]  # after loading, then after each step
     file_hashes: dict[str, str]
+
+    @cached_property
+    def content_hash(self) -> str:
+        """Of the events themselves. Unlike `key`, it outlives an upgrade."""
+        data, content = self.data, hashlib.sha256()
+        for array in (data.users, data.items, data.times, data.session_offsets):
+            content.update(array.astype("<i8").tobytes())
+        content.update(data.ratings.astype("<f8").tobytes() if data.has_ratings else b"")
+        content.update("\0".join([*data.user_ids, *data.item_ids]).encode())
+        return content.hexdigest()[:16]
 
 
 def choose_steps(dataset: Choice, written: Items | None = None) -> tuple[Choice, ...]:

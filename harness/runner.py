@@ -1,6 +1,6 @@
 """Runs a suite from end to end."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,29 +11,33 @@ import pandas as pd
 
 from harness import folders, registry
 from harness.errors import InputError
-from harness.expect import Verdict, judge
-from harness.fit.pool import Failure, Job, compute_all
-from harness.fit.store import is_stored
+from harness.fit.pool import Failure
 from harness.hooks import CellName
-from harness.measure import RESULTS, TIMINGS, Measured, measure
+from harness.judge.baseline import hold_to, read_pins, write_pins
+from harness.judge.expect import Verdict, judge
+from harness.judge.report import Report
+from harness.judge.statistics import STATISTICS, statistics_rows
+from harness.measure import RESULTS, TIMINGS
 from harness.report.folder import DATASETS, Folder, dataset_rows
-from harness.stage import Stage, Staged
-from harness.suite.plan import make_plan
-
-MAX_DEFAULT_JOBS = 8  # each worker holds its own copy of a dataset
+from harness.schedule import Scheduler
+from harness.stage import Stage
+from harness.suite.planner import make_plan
+from harness.tuning import tune
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """What a run found. The three tables have the columns of the three CSV files."""
+    """What a run found. The tables have the columns of the CSV files."""
 
     results: pd.DataFrame
     timings: pd.DataFrame
     datasets: pd.DataFrame
+    statistics: pd.DataFrame
     failures: dict[CellName, Failure]
-    verdicts: list[Verdict]  # of the suite's `expect` lists
+    verdicts: list[Verdict]  # of the suite's `expect` lists, and with `check` of its baseline
     skipped: dict[str, str]  # each dataset that could not be had, and how to get it
     out: Path
+    pinned: Path | None  # the baseline, if this run wrote it
 
     @property
     def passed(self) -> bool:
@@ -55,11 +59,15 @@ def run(
     jobs: int | None = None,
     threads: int = 1,
     device: str = "cpu",
+    trec: bool = False,
+    check: bool = False,
+    pin: bool = False,
     trackers: Sequence[object] = (),
 ) -> Outcome:
     """Run a suite: a path, a shipped suite's name, or the suite itself as a dict.
 
-    The options are those of `harness run`. `trackers` are objects that implement the run hooks.
+    The options are those of `harness run`; `check` and `pin` do what those commands do. `trackers`
+    are objects that implement the run hooks.
     A bad suite or data file raises `InputError` before any training.
     """
     if threads < 1 or (jobs is not None and jobs < 1):
@@ -72,6 +80,10 @@ def run(
         hook = found.manager.hook
         plan = make_plan(suite, set)
         experiments = plan.only([only] if isinstance(only, str) else only)
+        if pin and not plan.baseline:
+            raise InputError("only a suite that is a file can be pinned")
+        pins = read_pins(plan.baseline) if check or (pin and only) else []
+        chosen = {each.name for each in experiments}
         if no_cache:
             cache_dir = stack.enter_context(TemporaryDirectory(prefix="harness-"))
         stage = Stage(
@@ -83,65 +95,46 @@ def run(
         )
         staged = [each for each in map(stage.stage, experiments) if each.datasets]
         path = Path(out or Path("results", plan.name))
-        measured = []
+        reports = []
         if staged:
-            folder = Folder(path, plan)
-            for each in stack.enter_context(closing(_measure(staged, jobs, plugin_files, hook))):
-                measured.append(each)
-                folder.add(each)
-                hook.harness_experiment_done(report=each)
+            folder, scheduler = (
+                Folder(path, plan, trec_files=trec),
+                Scheduler(jobs, plugin_files, hook),
+            )
+            staged = [tune(each, stage, scheduler.compute) for each in staged]
+            for each in stack.enter_context(closing(scheduler.measure(staged))):
+                reports.append(Report.of(each))
+                folder.add(reports[-1])
+                hook.harness_experiment_done(report=reports[-1])
+
+        by_name = {each.staged.experiment.name: each for each in reports}
+        verdicts = [
+            verdict for each in experiments for verdict in judge(each, by_name.get(each.name))
+        ]
+        if check:
+            verdicts += hold_to(
+                [p for p in pins if p.experiment in chosen or not only], reports, plan.baseline
+            )
+        failures = {name: why for each in reports for name, why in each.failures.items()}
+        # A baseline with holes would let those cells break unnoticed.
+        pinned = plan.baseline if pin and not failures and not stage.skipped else None
+        if pinned:
+            write_pins(pinned, reports, [p for p in pins if p.experiment not in chosen])
         outcome = Outcome(
-            results=_stacked([each.results for each in measured], RESULTS),
-            timings=_stacked([each.timings for each in measured], TIMINGS),
-            datasets=_stacked(list(map(dataset_rows, measured)), DATASETS),
-            failures={name: why for each in measured for name, why in each.failures.items()},
-            verdicts=[verdict for each in measured for verdict in judge(each)],
+            results=_stacked([each.results for each in reports], RESULTS),
+            timings=_stacked([each.timings for each in reports], TIMINGS),
+            datasets=_stacked(list(map(dataset_rows, reports)), DATASETS),
+            statistics=_stacked(
+                [statistics_rows(n, r.estimates) for n, r in by_name.items()], STATISTICS
+            ),
+            failures=failures,
+            verdicts=verdicts,
             skipped=stage.skipped,
             out=path,
+            pinned=pinned,
         )
         hook.harness_suite_done(outcome=outcome)
         return outcome
-
-
-def _measure(
-    staged: list[Staged], workers: int | None, plugin_files: list[Path], hook: Any
-) -> Generator[Measured, None, None]:
-    """Compute what the cache lacks, and yield each experiment as soon as it is whole."""
-    jobs: dict[Path, Job] = {}
-    for each in staged:
-        for job in _jobs(each):
-            jobs.setdefault(job.path, job)
-    pending = {path: job for path, job in jobs.items() if not is_stored(path)}
-    fresh, failed = set(pending), {}
-    hook.harness_cells_planned(cells=[job.name for job in pending.values()])
-    endings = compute_all(
-        list(pending.values()),
-        workers or _default_workers(list(pending.values())),
-        plugin_files,
-        lambda cell, epoch: hook.harness_epoch_done(cell=cell, epoch=epoch),
-    )
-    with closing(endings):
-        for each in staged:
-            while any(job.path in pending for job in _jobs(each)):
-                done = next(endings)
-                del pending[done.job.path]
-                if done.failure:
-                    failed[done.job.path] = done.failure
-                error = done.failure.message if done.failure else None
-                hook.harness_cell_done(cell=done.job.name, seconds=done.seconds, error=error)
-            yield measure(each, failed, fresh)
-
-
-def _jobs(staged: Staged) -> Iterator[Job]:
-    return (cell.job for cell in staged.cells if cell.job)
-
-
-def _default_workers(jobs: list[Job]) -> int:
-    if len(jobs) < 2 or jobs[0].cell.device != "cpu":
-        return 1
-    import loky
-
-    return max(1, min(int(loky.cpu_count()) // jobs[0].cell.threads, MAX_DEFAULT_JOBS))
 
 
 def _device(name: str) -> str:

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-
-import numpy as np
+from typing import Any
 
 from harness import registry
 from harness.data.queries import Exam
@@ -18,6 +17,7 @@ from harness.kinds.plugin import Choice
 from harness.prepare import Prepared, Source, prepare
 from harness.suite.plan import Data, Experiment, Row
 from harness.tasks import pose
+from harness.tasks.facts import SplitFacts, facts_of
 from harness.tasks.protocol import Protocol
 
 
@@ -25,10 +25,7 @@ from harness.tasks.protocol import Protocol
 class Fold:
     protocol: Protocol
     test: Exam | RatingExam
-    cold_targets: int  # that no training event holds
-    training_users: int
-    training_events: int
-    superseded: int
+    facts: SplitFacts
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +56,7 @@ class StagedCell:
     row: Row
     fold: Fold
     job: Job | None  # None if the model cannot be imported
+    chosen: dict[str, Any] = field(default_factory=dict)  # by tuning
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +91,9 @@ class Stage:
         cells = [cell for staged in datasets for cell in self._cells(experiment, staged)]
         return Staged(experiment, datasets, cells)
 
+    def job(self, name: CellName, cell: Cell) -> Job:
+        return Job(name, cell, self.cache_dir / "cells" / f"{cell.key(self._prints)}.npz")
+
     def _prepare(self, data: Data) -> Prepared | None:
         source = data.source
         if source not in self._prepared and source.dataset not in self._unavailable:
@@ -125,16 +126,7 @@ class Stage:
                 problem = pose(prepared.data, protocol)
             except InputError as error:
                 raise data.where.error(f"'{data.label}': {error}") from error
-            train, test = problem.final_train, problem.test
-            targets = test.targets.values if isinstance(test, Exam) else test.items
-            self._folds[prepared.key, protocol] = Fold(
-                protocol=protocol,
-                test=test,
-                cold_targets=int(np.count_nonzero(train.item_counts()[targets] == 0)),
-                training_users=int(np.count_nonzero(train.by_user.lengths)),
-                training_events=len(train),
-                superseded=problem.superseded,
-            )
+            self._folds[prepared.key, protocol] = Fold(protocol, problem.test, facts_of(problem))
         return self._folds[prepared.key, protocol]
 
     def _cells(self, experiment: Experiment, staged: StagedData) -> Iterator[StagedCell]:
@@ -156,6 +148,5 @@ class Stage:
                             list_length=length,
                         )
                         with row.where.blamed():
-                            key = cell.key(self._prints)
-                        job = Job(name, cell, self.cache_dir / "cells" / f"{key}.npz")
+                            job = self.job(name, cell)
                     yield StagedCell(name, row, fold, job)

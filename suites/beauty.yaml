@@ -1,6 +1,4 @@
-# S3-Rec's data and protocol (Zhou et al. 2020), with all items ranked. It publishes, for hit@10:
-# popularity 0.0152, GRU4Rec 0.0283, Caser 0.0347 and SASRec 0.0605. Its popularity figure comes
-# out only when test events are counted too.
+# S3-Rec's data and protocol (Zhou et al. 2020), with all items ranked.
 title: Next item on Amazon Beauty
 
 datasets:
@@ -12,6 +10,11 @@ experiments:
     task: next-item
     models: [sasrec, gru4rec, caser, transrec, fpmc, bpr, sequential-rules, item-knn, top]
     metrics: [hit@5, hit@10, ndcg@10, mrr]
+    published:
+      - source: Zhou et al. 2020 (S3-Rec)
+        file: published/zhou-2020-beauty.csv
+        discrepancies:
+          - {model: top, reason: its figure comes out only when test events are counted too}
     # A reference value, and alarms for bugs. They are not targets.
     expect:
       - {model: top, metric: hit@10, value: 0.0115, within: 0.0002}

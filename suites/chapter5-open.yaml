@@ -18,9 +18,10 @@ datasets:
 
 experiments:
   five-folds:
-    like: table-5.3
+    like: demo
     title: All models, by five-fold cross-validation
     datasets: [instruments]
+    models: [thesis, plain]
     # Reference values and alarms for bugs. They are not targets.
     expect:
       - {model: global-mean, metric: rmse, value: 0.894, within: 0.002}

@@ -46,6 +46,11 @@ experiments:
     title: "Table 5.3: 60 to 90% training"
     datasets: [video-shares]
     models: [thesis, plain]
+    published:
+      - source: "Yakhchi 2020, table 5.3"
+        file: published/yakhchi-2020-table-5.3.csv
+        scale: [0, 5]  # as its section 5.1.1 has it
+        protocol: {data: an unstated sample of 2000 users}
 
   figure-5.2:
     like: demo
@@ -57,7 +62,7 @@ experiments:
   figure-5.3: {like: figure-5.2, title: "Figure 5.3: the personality penalty, by RMSE", metrics: [rmse]}
 
   figure-5.4:
-    like: table-5.3
+    like: demo
     title: "Figure 5.4: users with no item in common, by MAE"
     datasets: [video-sparse]
     models: [apar, twin, ctr, svdpp, user-mean, item-mean, hu, biases, global-mean]

@@ -33,13 +33,16 @@ experiments:
     title: "Table 6.1: precision, with recall and AUC"
     datasets: [gowalla, tmall]
     metrics: [precision@1, precision@5, precision@10, recall@5, recall@10, recall@20, recall@50, auc]
+    published:
+      - source: "Yakhchi 2020, table 6.1"
+        file: published/yakhchi-2020-table-6.1.csv
 
   figure-6.2:
     like: demo
     title: "Figure 6.2: AUC"
     datasets: [gowalla, tmall]
     metrics: [auc]
-    figure: {x: model}
+    figure: [{x: model}, {x: epoch}, {x: seconds}]
 
   figure-6.3:
     like: demo
@@ -73,6 +76,9 @@ experiments:
     datasets: [tmall, tmall-disordered]
     models: [thesis]
     metrics: [auc, recall@10, precision@10]
+    published:
+      - source: "Yakhchi 2020, table 6.2"
+        file: published/yakhchi-2020-table-6.2.csv
 
   # Table 6.5 is the caption of tables 6.3 and 6.4 together.
   table-6.3:
@@ -84,8 +90,23 @@ experiments:
       - {use: das, label: das-short, with: {long_term: false}}
       - das
     metrics: [auc, recall@20]
-  table-6.4: {like: table-6.3, title: "Table 6.4: long- and short-term preference", datasets: [gowalla]}
-  table-6.5: {like: table-6.3, title: "Table 6.5: tables 6.3 and 6.4", datasets: [tmall, gowalla]}
+    published:
+      - source: "Yakhchi 2020, table 6.3"
+        file: published/yakhchi-2020-table-6.3.csv
+
+  table-6.4:
+    like: table-6.3
+    title: "Table 6.4: long- and short-term preference"
+    datasets: [gowalla]
+    published:
+      - source: "Yakhchi 2020, table 6.4"
+        file: published/yakhchi-2020-table-6.4.csv
+
+  table-6.5:
+    like: table-6.3
+    title: "Table 6.5: tables 6.3 and 6.4"
+    datasets: [tmall, gowalla]
+    published: []  # they are shown with the two tables
 
   # l2 is the thesis's lambda_uv, and l2_attention its lambda_a. Each counts against the sum of all
   # examples' losses, as printed, which makes these values small. Table 6.8 is both tables' caption.
@@ -95,8 +116,24 @@ experiments:
     datasets: [tmall]
     models: [{use: das, grid: {l2: [0.01, 0.001, 0.0001], l2_attention: [0, 1, 10, 50]}}]
     metrics: [recall@20]
-  table-6.7: {like: table-6.6, title: "Table 6.7: regularisation", datasets: [gowalla]}
-  table-6.8: {like: table-6.6, title: "Table 6.8: tables 6.6 and 6.7", datasets: [tmall, gowalla]}
+    figure: {x: grid}
+    published:
+      - source: "Yakhchi 2020, table 6.6"
+        file: published/yakhchi-2020-table-6.6.csv
+
+  table-6.7:
+    like: table-6.6
+    title: "Table 6.7: regularisation"
+    datasets: [gowalla]
+    published:
+      - source: "Yakhchi 2020, table 6.7"
+        file: published/yakhchi-2020-table-6.7.csv
+
+  table-6.8:
+    like: table-6.6
+    title: "Table 6.8: tables 6.6 and 6.7"
+    datasets: [tmall, gowalla]
+    published: []  # they are shown with the two tables
 
   as-printed:
     like: demo

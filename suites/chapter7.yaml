@@ -33,8 +33,22 @@ experiments:
     metrics: [recall@5, recall@10, recall@20, precision@5, precision@10, precision@20, auc]
 
   # With one target, precision@k is recall@k / k. The thesis prints precisions above 1 / k.
-  table-7.8: {like: demo, title: "Table 7.8: all models", datasets: [tmall]}
-  table-7.9: {like: demo, title: "Table 7.9: all models", datasets: [gowalla]}
+
+  table-7.8:
+    like: demo
+    title: "Table 7.8: all models"
+    datasets: [tmall]
+    published:
+      - source: "Yakhchi 2020, table 7.8"
+        file: published/yakhchi-2020-table-7.8.csv
+
+  table-7.9:
+    like: demo
+    title: "Table 7.9: all models"
+    datasets: [gowalla]
+    published:
+      - source: "Yakhchi 2020, table 7.9"
+        file: published/yakhchi-2020-table-7.9.csv
 
   # Not in the thesis. Targets that the user has met before explain much of any model's accuracy.
   repeats:
@@ -52,6 +66,10 @@ experiments:
     datasets: [tmall, gowalla]
     models: [{use: can, grid: {l2: [0.01, 0.001, 0.0001], l2_attention: [0, 1, 10, 50]}}]
     metrics: [recall@20]
+    figure: {x: grid}
+    published:
+      - source: "Yakhchi 2020, table 7.1"
+        file: published/yakhchi-2020-table-7.1.csv
 
   # CAN-S and CAN-L are slices of one model's test set. The thesis leaves sessions of three items in
   # neither; here they are short. Table 7.4 is the caption of tables 7.2 and 7.3 together.
@@ -62,8 +80,25 @@ experiments:
     models: [can]
     metrics: [auc, recall@20, precision@20]
     slices: [{by: session_length, at: [3]}]
-  table-7.3: {like: table-7.2, title: "Table 7.3: session length", datasets: [gowalla]}
-  table-7.4: {like: table-7.2, title: "Table 7.4: tables 7.2 and 7.3", datasets: [tmall, gowalla]}
+    published:
+      - source: "Yakhchi 2020, table 7.2"
+        file: published/yakhchi-2020-table-7.2.csv
+        protocol: {split: it may have trained a model for each length}
+
+  table-7.3:
+    like: table-7.2
+    title: "Table 7.3: session length"
+    datasets: [gowalla]
+    published:
+      - source: "Yakhchi 2020, table 7.3"
+        file: published/yakhchi-2020-table-7.3.csv
+        protocol: {split: it may have trained a model for each length}
+
+  table-7.4:
+    like: table-7.2
+    title: "Table 7.4: tables 7.2 and 7.3"
+    datasets: [tmall, gowalla]
+    published: []  # they are shown with the two tables
 
   # Table 7.7 is the caption of tables 7.5 and 7.6 together.
   table-7.5:
@@ -75,8 +110,23 @@ experiments:
       - {use: can, label: can-preen, with: {purpose: false}}
       - can
     metrics: [auc, recall@20, precision@20]
-  table-7.6: {like: table-7.5, title: "Table 7.6: modules", datasets: [gowalla]}
-  table-7.7: {like: table-7.5, title: "Table 7.7: tables 7.5 and 7.6", datasets: [tmall, gowalla]}
+    published:
+      - source: "Yakhchi 2020, table 7.5"
+        file: published/yakhchi-2020-table-7.5.csv
+
+  table-7.6:
+    like: table-7.5
+    title: "Table 7.6: modules"
+    datasets: [gowalla]
+    published:
+      - source: "Yakhchi 2020, table 7.6"
+        file: published/yakhchi-2020-table-7.6.csv
+
+  table-7.7:
+    like: table-7.5
+    title: "Table 7.7: tables 7.5 and 7.6"
+    datasets: [tmall, gowalla]
+    published: []  # they are shown with the two tables
 
   figure-7.2:
     like: table-7.7

@@ -24,7 +24,8 @@ experiments:
       - svdpp-integrated
       - {use: hybrid, with: {models: [mf, tfidf]}}
     metrics: [rmse, mae]
-    # The library Surprise publishes 0.944, 0.934 and 0.919. Each may be 0.01 worse, or better.
+    published: [{source: the library Surprise, file: published/surprise-ml-100k.csv}]
+    # Each may be 0.01 worse than Surprise's, or better.
     expect:
       - {model: biases, metric: rmse, at_most: 0.954}
       - {model: mf, metric: rmse, at_most: 0.944}

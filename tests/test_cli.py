@@ -62,7 +62,9 @@ def test_run_prints_a_table_and_writes_the_report():
     assert done.returncode == 0, done.stderr
     results = pd.read_csv("results/s/results.csv")
     [row] = [line.split() for line in done.stdout.splitlines() if line.startswith("top ")]
-    assert row[1:] == [f"{value:.4f}" for value in results.query("model == 'top'")["value"]]
+    assert [cell.strip("▲▼") for cell in row[1:]] == [
+        f"{value:.4f}" for value in results.query("model == 'top'")["value"]
+    ]
     assert set(results["seed"]) == {4}
     assert "[2/2]" in done.stderr
 

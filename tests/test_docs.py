@@ -7,7 +7,7 @@ import pytest
 from support import run, suite, write
 
 from harness import registry
-from harness.suite.plan import make_plan
+from harness.suite.planner import make_plan
 from harness.testing import check_model
 
 ROOT = Path(__file__).parent.parent

@@ -20,7 +20,7 @@ def report(outcome):
 def cells(markdown):
     """The rows of all tables, without their rules."""
     lines = [line for line in markdown.splitlines() if line.startswith("|") and "---" not in line]
-    return [[cell.strip() for cell in line.strip("|").split(" | ")] for line in lines]
+    return [[cell.strip(" ▲▼") for cell in line.strip("|").split(" | ")] for line in lines]
 
 
 class Reports(list):
@@ -108,7 +108,7 @@ def test_slices_divide_the_test_set():
     assert "session_length>50" not in set(outcome.results["slice"])  # empty: no value
 
 
-@pytest.mark.parametrize("x", ["k", "model", "beta", "repeat"])
+@pytest.mark.parametrize("x", ["k", "model", "beta", "repeat", "seconds"])
 def test_a_figure_is_drawn(x):
     models = [
         {"use": "top", "label": r"$\broken{"},
@@ -122,6 +122,31 @@ def test_a_figure_is_drawn(x):
         assert (pixels == colour).all(axis=2).sum() > 50
 
 
+def test_learning_curves_and_heat_maps():
+    grid = {"use": "bpr", "with": {"epochs": 3}, "grid": {"dim": [2, 8], "lr": [0.001, 0.05]}}
+    outcome = run(suite(models=[grid], metrics=["auc"], figure=["epoch", "grid"]))
+    curves, heat = (
+        imread(outcome.out / f"figures/{name}.png")[..., :3] for name in ("main", "main+2")
+    )
+    assert ((curves * 255).round() == [214, 39, 40]).all(axis=2).sum() > 50  # the fourth row's line
+    assert (heat[..., 2] - heat[..., 0] > 0.15).mean() > 0.05  # a blue field
+
+
+def test_the_notes_give_facts_about_the_split_and_warn_of_a_weak_model():
+    rows = ["u,a,1", "u,b,1", "u,a,2", "v,a,3", "v,b,4", "v,c,5"]
+    write("log.csv", "\n".join(["user,item,time", *rows]))
+    dataset = {"use": "table", "with": {"path": "log.csv", "time_format": "days"}}
+    dataset["split"] = {"use": "last-item", "with": {"validation": False}}
+    assert (
+        "1 cold targets (50.0%); 50.0% of targets are repeats; 1 targets are excluded, and count "
+        "as misses; 50.0% of training events have tied times and 25.0% are later than a target."
+    ) in report(run(suite(dataset, task="next-item")))
+    weak = {"use": "bpr", "label": "weak", "with": {"lr": 1e-9}}
+    assert "by auc, no better than top: weak." in report(
+        run(suite(models=["top", weak, "random", "shan"], metrics=["auc"]))
+    )
+
+
 def test_a_cell_that_two_tables_share_is_trained_once():
     path = write(
         "s.yaml", SUITE + "  other: {like: main, models: [{use: top, label: Pop}, random]}"
@@ -132,7 +157,7 @@ def test_a_cell_that_two_tables_share_is_trained_once():
 
 def test_only_keeps_the_other_tables():
     path = write("s.yaml", SUITE + "  other: {like: main, models: [random]}")
-    files = ["results.csv", "datasets.csv", "report.md"]
+    files = ["results.csv", "datasets.csv", "statistics.csv", "report.md", "report.html"]
     run(path, out="whole")
     for name in ("other", "main", "other"):
         assert set(run(path, only=name, out="pieces").results["experiment"]) == {name}

@@ -6,7 +6,7 @@ from support import SUITE, write
 
 import harness
 from harness.folders import shipped_suites
-from harness.suite.plan import make_plan
+from harness.suite.planner import make_plan
 
 
 def planned(text, *settings):

@@ -19,6 +19,7 @@ class RatingExam:
 
     users: np.ndarray
     items: np.ndarray
+    times: np.ndarray
     ratings: np.ndarray
     liked: np.ndarray
     fallback: np.ndarray  # the user's mean, or else the item's, or else the overall one

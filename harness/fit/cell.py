@@ -38,6 +38,7 @@ class Cell:
     device: str
     threads: int
     list_length: int
+    tested: bool = True  # false for a trial of tuning, which never meets the test data
 
     def key(self, prints: Fingerprints) -> str:
         protocol, rules = self.protocol, self.protocol.rules
@@ -47,7 +48,7 @@ class Cell:
             [prints.of_choice(choice) for choice in plugins],
             [protocol.fold, rules.task, rules.exclude, rules.relevant, self.select.k],
             rules.sampling and prints.of_params(rules.sampling),
-            [self.seed, self.device, self.threads, self.list_length],
+            [self.seed, self.device, self.threads, self.list_length, self.tested],
         )
 
 
@@ -82,11 +83,13 @@ def compute(cell: Cell, path: Path, on_epoch: Callable[[Epoch], None]) -> None:
         started = time.perf_counter()
         model.fit(model.view(problem.train), run)
         merit = run.validate(model.scorer(task)) if run.can_validate else math.nan
-        if problem.refit:
+        if problem.refit and cell.tested:
             model, last = cell.model.build(), replace(run, validator=None, epochs=[])
             model.fit(model.view(problem.refit), last)
         fitted, scorer = time.perf_counter(), model.scorer(task)
-        [answers] = answer(problem.test, alone(scorer), cell.list_length, on_scale)
+        answers = None
+        if cell.tested:
+            [answers] = answer(problem.test, alone(scorer), cell.list_length, on_scale)
     training = Training(
         fit_seconds=fitted - started,
         score_seconds=time.perf_counter() - fitted,

@@ -21,8 +21,8 @@ class Training:
     curve: list[tuple[float, float | None]]  # the loss and validation of each epoch
 
 
-def write_cell(path: Path, answers: Answers, training: Training) -> None:
-    arrays = {name: array for name, array in vars(answers).items() if name != "exam"}
+def write_cell(path: Path, answers: Answers | None, training: Training) -> None:
+    arrays = {name: a for name, a in vars(answers).items() if name != "exam"} if answers else {}
     archive.save(path, arrays, asdict(training))
 
 
@@ -30,6 +30,10 @@ def read_cell(path: Path, exam: Exam | RatingExam) -> tuple[Answers, Training]:
     arrays, facts = archive.load(path)
     answers = Ranking(exam, **arrays) if isinstance(exam, Exam) else Predictions(exam, **arrays)
     return answers, Training(**facts)
+
+
+def read_training(path: Path) -> Training:
+    return Training(**archive.load(path)[1])
 
 
 def is_stored(path: Path) -> bool:

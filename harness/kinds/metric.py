@@ -2,6 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
@@ -16,10 +17,29 @@ from harness.kinds.plugin import Plugin
 MAX_CUTOFF = 10**9
 
 
+@dataclass(frozen=True)
+class Claim:
+    """A published value, which lies between `low` and `high` for all that its rounding says."""
+
+    low: float
+    high: float
+    k: int | None
+    # The same for each metric and cut-off that is printed for the same model, data and setting.
+    beside: Mapping[tuple[str, int | None], tuple[float, float]]
+    one_target: bool  # whether a query has just one
+    scale: tuple[float, float] | None  # of the ratings
+
+
 class BaseMetric(Plugin, ABC):
     kind = "metric"
     higher_is_better: ClassVar[bool] = True
     bounds: ClassVar[tuple[float, float]] = (0.0, 1.0)
+    testable: ClassVar[bool] = True  # whether a query's value depends on that query alone
+
+    def faults(self, claim: Claim) -> Iterator[str]:
+        """Why a published value cannot be right. Extend it with the metric's identities."""
+        if claim.high < self.bounds[0] or claim.low > self.bounds[1]:
+            yield "outside the metric's range of {:g} to {:g}".format(*self.bounds)
 
     def summarise(self, values: np.ndarray) -> float:
         """The metric, from the value of each query. NaN leaves its cell blank."""
@@ -83,8 +103,10 @@ class Measure:
         """How long a top list it reads."""
         return (self.k or MAX_CUTOFF) if self.metric.reads == "lists" else 0
 
-    def of(self, answers: Ranking | Predictions) -> float:
-        metric = self.metric
+    def per_query(self, answers: Ranking | Predictions) -> np.ndarray:
         if isinstance(answers, Predictions):
-            return float(metric.summarise(metric.per_rating(answers)))
-        return float(metric.summarise(metric.per_query(answers, self.k or MAX_CUTOFF)))
+            return np.asarray(self.metric.per_rating(answers))
+        return np.asarray(self.metric.per_query(answers, self.k or MAX_CUTOFF))
+
+    def of(self, answers: Ranking | Predictions) -> float:
+        return float(self.metric.summarise(self.per_query(answers)))

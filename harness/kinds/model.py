@@ -48,6 +48,7 @@ class Model(Plugin, ABC):
     needs: ClassVar[Set[str]] = frozenset()
     wants: ClassVar[Set[str]] = frozenset()
     tasks: ClassVar[Set[str] | None] = None  # None is every task of its kind
+    is_floor: ClassVar[bool] = False  # a table warns of a trained model that does not beat it
 
     @abstractmethod
     def fit(self, train: Interactions, run: Run) -> None: ...

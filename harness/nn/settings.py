@@ -65,6 +65,13 @@ class TrainingParams(Recipes):
     l2: float = l2(0.0)
     weight_decay: float = param(0.0, "decay of all weights, against a batch's mean loss", ge=0)
 
+    # `dropout` is searched in the models that have it.
+    search_space = {
+        "lr": {"log": [1e-3, 3e-2]},
+        "l2": {"log": [0.01, 10]},
+        "dropout": {"uniform": [0, 0.7]},
+    }
+
     @classmethod
     def recipe_values(cls) -> dict[str, Any]:
         return _AS_IN_PAPERS | cls.published

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 
 from harness.hooks import CellName, Epoch, hookimpl
-from harness.measure import Measured
+from harness.judge.report import Report
 from harness.report import text
 
 
@@ -25,6 +25,7 @@ class Display:
             disable=not console.is_terminal,
         )
         self.bars: dict[CellName, TaskID | None] = {}  # of the cells that have not ended
+        self.overall, self.total = self.progress.add_task("cells", note=""), 0
         self.lock = threading.Lock()
 
     def close(self) -> None:
@@ -33,8 +34,9 @@ class Display:
 
     @hookimpl
     def harness_cells_planned(self, cells: list[CellName]) -> None:
-        self.bars, self.total = dict.fromkeys(cells), len(cells)
-        self.overall = self.progress.add_task("cells", total=self.total, note="")
+        self.bars |= dict.fromkeys(cells)
+        self.total += len(cells)
+        self.progress.update(self.overall, total=self.total)
         self._resume()
 
     @hookimpl
@@ -60,7 +62,7 @@ class Display:
             print(f"{count} {cell}: {'failed' if error else f'{seconds:.1f} s'}", file=sys.stderr)
 
     @hookimpl
-    def harness_experiment_done(self, report: Measured) -> None:
+    def harness_experiment_done(self, report: Report) -> None:
         self.close()
         width = Console().width if sys.stdout.isatty() else None
         print(text.terminal(report, width), flush=True)

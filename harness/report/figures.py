@@ -1,102 +1,168 @@
-"""Draws an experiment's `figure`: a panel for each dataset and metric."""
+"""Draws an experiment's figures. Each has a row of panels for each dataset."""
 
-from collections.abc import Iterator
-from typing import IO, Any
+import io
+import textwrap
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
+
+from harness.judge.report import Report
 from harness.kinds.metric import Measure
-from harness.measure import Measured
+from harness.report.tables import grid_axes, grids
 from harness.suite.plan import Data
 
-Series = tuple[str, list[str], list[float]]  # a line's name, its places and its values
+Legend = dict[str, Any]
+Series = tuple[str, list[Any], list[float]]  # a line's name, its places and its values
 
-_MARKERS = "osD^vP*X"
+
+@dataclass(frozen=True)
+class Panel:
+    report: Report
+    axis: str
+    data: Data
+    measures: list[Measure]
+    axes: Any
+
+    @property
+    def labels(self) -> list[str]:
+        return [row.label for row in self.report.staged.experiment.rows]
+
+    def mean(self, label: str, part: str = "all") -> float:
+        return self.report.mean(self.data.label, label, str(self.measures[0]), part)
 
 
-def draw(measured: Measured, file: IO[bytes]) -> None:
+def draw(report: Report, axis: str) -> bytes:
     import matplotlib
     from matplotlib.figure import Figure
 
-    experiment, datasets = measured.staged.experiment, measured.staged.datasets
-    if any(experiment.figure in data.data.point for data in datasets):  # one line runs across them
+    experiment, datasets = report.staged.experiment, report.staged.datasets
+    if any(axis in data.data.point for data in datasets):  # one line runs across a split's grid
         datasets = list({data.data.entry: data for data in datasets}.values())
-    panels: dict[str, list[Measure]] = {}
-    for measure in experiment.measures:
-        name = measure.name if experiment.figure == "k" and measure.k else str(measure)
-        panels.setdefault(name, []).append(measure)
+    groups: dict[str, list[Measure]] = {}
+    for measure in [experiment.select] if axis == "epoch" else experiment.measures:
+        groups.setdefault(measure.name if axis == "k" else str(measure), []).append(measure)
+    across = min(len(groups), 3)
+    down = -(-len(groups) // across)
     with matplotlib.rc_context({"text.parse_math": False, "font.size": 9}):
-        figure = Figure((4.2 * len(panels) + 1.6, 3.2 * len(datasets) + 0.4), layout="constrained")
-        grid = figure.subplots(len(datasets), len(panels), squeeze=False)
-        legend: dict[str, Any] = {}
-        for data, row in zip(datasets, grid, strict=True):
-            for (name, measures), axes in zip(panels.items(), row, strict=True):
-                across = experiment.figure in data.data.point
-                axes.set_title(f"{data.name if across else data.heading}: {name}")
-                if experiment.figure == "model" or (
-                    experiment.figure == "k" and len(measures) == 1
-                ):
-                    axes.set_title(f"{data.heading}: {measures[0]}")
-                    _bars(axes, measured, data.data.label, measures[0])
-                else:
-                    legend |= _lines(axes, measured, data.data, measures)
+        figure = Figure(
+            (4.2 * across + 1.6, 3.2 * down * len(datasets) + 0.4), layout="constrained"
+        )
+        legend: Legend = {}
+        for number, data in enumerate(datasets):
+            for place, (name, measures) in enumerate(groups.items(), 1 + number * down * across):
+                axes = figure.add_subplot(down * len(datasets), across, place)
+                heading = data.name if axis in data.data.point else data.heading
+                axes.set_title(f"{heading}: {name if len(measures) > 1 else measures[0]}")
+                kind = "model" if axis == "k" and len(measures) == 1 else axis
+                legend |= _KINDS.get(kind, _lines)(Panel(report, axis, data.data, measures, axes))
         if legend:
             beside: Any = "outside right center"
             figure.legend(legend.values(), legend, loc=beside, frameon=False)
-        figure.suptitle(experiment.title)
-        figure.savefig(file, format="png", dpi=110)
+        figure.suptitle(textwrap.fill(experiment.title, 45 * across + 15))
+        figure.savefig(file := io.BytesIO(), format="png", dpi=100)
+    return file.getvalue()
 
 
-def _colour(number: int) -> str:
-    return f"C{number % 10}"
+def _style(number: int) -> dict[str, Any]:
+    marker, line = "osD^vP*X"[number % 8], "-" if number < 10 else "--"
+    return {"color": f"C{number % 10}", "linestyle": line, "marker": marker, "markersize": 4}
 
 
-def _bars(axes: Any, measured: Measured, dataset: str, measure: Measure) -> None:
-    labels = [row.label for row in measured.staged.experiment.rows]
-    values = [measured.mean(dataset, label, str(measure)) for label in labels]
-    bars = axes.barh(labels, values, color=[_colour(number) for number in range(len(labels))])
-    axes.bar_label(bars, fmt="%.3f", padding=2)
-    axes.margins(x=0.15)
+def _bars(panel: Panel) -> Legend:
+    """With the 95% interval of each."""
+    axes, labels = panel.axes, panel.labels
+    colours = [_style(number)["color"] for number in range(len(labels))]
+    axes.barh(labels, list(map(panel.mean, labels)), color=colours)
+    for place, label in enumerate(labels):
+        end = panel.mean(label)
+        if each := panel.report.estimates.get((panel.data.label, label, str(panel.measures[0]))):
+            axes.plot([each.low, end := each.high], [place, place], color="black", marker="|")
+        axes.annotate(f"{panel.mean(label):.3f}", (end, place), (4, -3), textcoords="offset points")
+    axes.margins(x=0.2)
     axes.invert_yaxis()
+    return {}
 
 
-def _lines(axes: Any, measured: Measured, data: Data, measures: list[Measure]) -> dict[str, Any]:
-    axis, lines = measured.staged.experiment.figure, {}
-    for number, (name, places, values) in enumerate(_series(measured, data, measures)):
-        style = {"color": _colour(number), "linestyle": "-" if number < 10 else "--"}
+def _heat_map(panel: Panel) -> Legend:
+    """Of the first grid that has two keys."""
+    rows = next(
+        rows for rows in grids(panel.report.staged.experiment.rows) if len(rows[0].point) == 2
+    )
+    downs, acrosses, label_at = grid_axes(rows)
+    values = np.array([[panel.mean(label_at.get((d, a), "")) for a in acrosses] for d in downs])
+    image = panel.axes.imshow(values, cmap="Blues", aspect="auto", alpha=0.7)
+    for (down, across), value in np.ndenumerate(values):
+        panel.axes.text(across, down, f"{value:.4f}", ha="center", va="center")
+    ylabel, xlabel = rows[0].point
+    panel.axes.set_xticks(range(len(acrosses)), acrosses)
+    panel.axes.set_yticks(range(len(downs)), downs)
+    panel.axes.set(xlabel=xlabel, ylabel=ylabel)
+    panel.axes.figure.colorbar(image)
+    return {}
+
+
+def _lines(panel: Panel) -> Legend:
+    legend, axes = {}, panel.axes
+    for number, (name, places, values) in enumerate(_series(panel)):
         if places:
-            x = list(map(int, places)) if axis == "k" else places
-            marker = _MARKERS[number % len(_MARKERS)]
-            [lines[name]] = axes.plot(x, values, marker=marker, markersize=4, **style)
-        else:
-            lines[name] = axes.axhline(values[0], **style)
-    axes.set_xlabel(axis)
+            [legend[name]] = axes.plot(
+                places, values, markevery=len(places) // 20 + 1, **_style(number)
+            )
+        elif values:
+            legend[name] = axes.axhline(values[0], **_style(number) | {"marker": ""})
+    names = {"epoch": "epoch (validation, first seed)", "seconds": "seconds of training"}
+    axes.set_xlabel(names.get(panel.axis, panel.axis))
+    if panel.axis == "seconds":
+        axes.set_xscale("symlog", linthresh=1)
+        axes.xaxis.set_major_formatter("{x:g}")
     axes.grid(alpha=0.3)
-    return lines
+    return legend
 
 
-def _series(measured: Measured, data: Data, measures: list[Measure]) -> Iterator[Series]:
-    experiment, dataset = measured.staged.experiment, data.label
-    axis, metric = experiment.figure or "", str(measures[0])
+def _series(panel: Panel) -> Iterator[Series]:
+    report, axis, data = panel.report, panel.axis, panel.data
+    experiment, metric = report.staged.experiment, str(panel.measures[0])
     slicing = next((each for each in experiment.slicings if each.by == axis), None)
     sweeps: dict[str, Series] = {}
     for row in experiment.rows:
+        label = row.label
+        cells = [
+            t
+            for name, t in report.training.items()
+            if (name.dataset, name.model) == (data.label, label)
+        ]
         if axis == "k":
-            rising = sorted(measures, key=lambda measure: measure.k or 0)
-            values = [measured.mean(dataset, row.label, str(measure)) for measure in rising]
-            yield row.label, [str(measure.k) for measure in rising], values
+            rising = sorted(
+                (each for each in panel.measures if each.k), key=lambda each: each.k or 0
+            )
+            yield (
+                label,
+                [m.k for m in rising],
+                [report.mean(data.label, label, str(m)) for m in rising],
+            )
+        elif axis == "epoch":
+            curve = [value for cell in cells[:1] for _, value in cell.curve if value is not None]
+            yield label, list(range(1, len(curve) + 1)), [experiment.select.sign * v for v in curve]
+        elif axis == "seconds":
+            yield label, [np.mean([t.fit_seconds for t in cells] or np.nan)], [panel.mean(label)]
         elif axis in data.point:
             points = [each for each in experiment.datasets if each.entry == data.entry]
-            values = [measured.mean(each.label, row.label, metric) for each in points]
-            yield row.label, [",".join(each.point.values()) for each in points], values
+            values = [report.mean(each.label, label, metric) for each in points]
+            yield label, [",".join(each.point.values()) for each in points], values
         elif slicing:
             parts = slicing.names()
-            values = [measured.mean(dataset, row.label, metric, part) for part in parts]
-            yield row.label, [part.removeprefix(axis).lstrip("=") or part for part in parts], values
+            places = [part.removeprefix(axis).lstrip("=") or part for part in parts]
+            yield label, places, [panel.mean(label, part) for part in parts]
         elif axis in row.point:
-            others = [f"{key}={value}" for key, value in row.point.items() if key != axis]
-            name = " ".join([row.family, *others])
+            name = " ".join([row.family, *(f"{k}={v}" for k, v in row.point.items() if k != axis)])
             _, places, values = sweeps.setdefault(name, (name, [], []))
             places.append(row.point[axis])
-            values.append(measured.mean(dataset, row.label, metric))
+            values.append(panel.mean(label))
         else:
-            yield row.label, [], [measured.mean(dataset, row.label, metric)]
+            yield label, [], [panel.mean(label)]
     yield from sweeps.values()
+
+
+_KINDS: dict[str, Callable[[Panel], Legend]] = {"model": _bars, "grid": _heat_map}

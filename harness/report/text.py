@@ -9,31 +9,43 @@ from itertools import groupby
 from tabulate import tabulate
 
 from harness.errors import printable
-from harness.measure import Measured
+from harness.judge.report import Report
 from harness.report.notes import notes
-from harness.report.tables import Table, tables
+from harness.report.tables import Table, published_tables, tables
 
 
 def _body(table: Table, plain: Callable[[str], str], bold: Callable[[str], str]) -> list[list[str]]:
-    entries = zip(*(column.entries for column in table.columns), strict=True)
+    # In a column with marks, the other entries are padded so that the digits line up.
+    pads = [" " * any(entry.mark for entry in column.entries) for column in table.columns]
     return [
-        [plain(label), *(bold(entry.text) if entry.bold else entry.text for entry in row)]
-        for label, row in zip(table.labels, entries, strict=True)
+        [plain(label)]
+        + [
+            (bold if entry.bold else str)(plain(entry.text)) + (entry.mark or pad)
+            for entry, pad in zip(entries, pads, strict=True)
+        ]
+        for label, entries in table.rows()
     ]
 
 
 def _tabulate(body: list[list[str]], headers: list[str], style: str) -> str:
     align = ["left", *["right"] * (len(headers) - 1)]
-    return tabulate(body, headers, tablefmt=style, disable_numparse=True, colalign=align)
+    return tabulate(
+        body,
+        headers,
+        tablefmt=style,
+        disable_numparse=True,
+        colalign=align,
+        preserve_whitespace=True,
+    )
 
 
-def terminal(measured: Measured, width: int | None) -> str:
+def terminal(report: Report, width: int | None) -> str:
     """`width` is the terminal's, or None where the text goes to a file or a pipe."""
     bold: Callable[[str], str] = "\x1b[1m{}\x1b[0m".format if width else str
-    blocks = [bold(_title(measured))]
-    for table in tables(measured):
+    blocks = [bold(_title(report))]
+    for table in tables(report):
         blocks += _panels(table, bold, width)
-    lines = [textwrap.fill(printable(note), width) if width else note for note in notes(measured)]
+    lines = [textwrap.fill(printable(note), width) if width else note for note in notes(report)]
     return "\n\n".join([*blocks, "\n".join(lines)]) + "\n"
 
 
@@ -61,21 +73,26 @@ def escape_markdown(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace("\n", " ")
 
 
-def markdown(measured: Measured) -> str:
-    blocks = [f"## {escape_markdown(_title(measured))}"]
-    for table in tables(measured):
-        grouped = len({column.group for column in table.columns}) > 1
-        names = [f"{c.group} {c.name}" if grouped else c.name for c in table.columns]
-        if caption := table.caption or ("" if grouped else table.columns[0].group):
-            blocks.append(f"### {escape_markdown(caption)}")
-        headers = [escape_markdown(name) for name in (table.corner, *names)]
-        blocks.append(_tabulate(_body(table, escape_markdown, "**{}**".format), headers, "pipe"))
-    failures = [f"Failed: {name}: {failure.message}" for name, failure in measured.failures.items()]
-    blocks.append("\n".join(f"- {escape_markdown(note)}" for note in (*notes(measured), *failures)))
-    return "\n\n".join(blocks) + "\n"
+def markdown(report: Report) -> str:
+    remarks = "\n".join(f"- {escape_markdown(note)}" for note in notes(report, failures=True))
+    blocks = [
+        *map(_markdown_table, tables(report)),
+        remarks,
+        *map(_markdown_table, published_tables(report)),
+    ]
+    return "\n\n".join([f"## {escape_markdown(_title(report))}", *blocks]) + "\n"
 
 
-def _title(measured: Measured) -> str:
-    experiment = measured.staged.experiment
+def _markdown_table(table: Table) -> str:
+    grouped = len({column.group for column in table.columns}) > 1
+    names = [f"{c.group} {c.name}" if grouped else c.name for c in table.columns]
+    headers = [escape_markdown(name) for name in (table.corner, *names)]
+    text = _tabulate(_body(table, escape_markdown, "**{}**".format), headers, "pipe")
+    caption = table.caption or ("" if grouped else table.columns[0].group)
+    return f"### {escape_markdown(caption)}\n\n{text}" if caption else text
+
+
+def _title(report: Report) -> str:
+    experiment = report.staged.experiment
     named = experiment.title == experiment.name
     return experiment.title if named else f"{experiment.title} ({experiment.name})"

@@ -69,9 +69,19 @@ def _inherit(suite: Section, chain: list[Path]) -> Section:
     if len(chain) == MAX_CHAIN:
         raise where.error(f"'extends' goes through more than {MAX_CHAIN} files")
     base = _inherit(yaml_reader.read_file(path), [*chain, path.resolve()])
-    if "replace" in suite:
-        _replace_datasets(base, suite.pop("replace"), suite.spots["replace"].where)
-    return merge(base, suite)
+    if "replace" not in suite:
+        return merge(base, suite)
+    swaps = suite.pop("replace")
+    _replace_datasets(base, swaps, suite.spots["replace"].where)
+    merged = merge(base, suite)
+    for old, new in swaps.items():
+        for name in new if isinstance(new, Items) else [new]:
+            entries = merged.get("datasets")
+            if isinstance(entries, Section) and isinstance(
+                entry := entries.get(str(name)), Section
+            ):
+                entries[str(name)] = entry.with_defaults({"stands_for": old})
+    return merged
 
 
 def _replace_datasets(base: Section, swaps: Any, where: Where) -> None:

@@ -8,6 +8,8 @@ from pydantic import InstanceOf
 from harness.located import Items, Section, Where
 from harness.params import Params, param
 from harness.slices import Slicing
+from harness.suite.published import Source
+from harness.suite.search import Budget, Tuning
 from harness.tasks.protocol import Exclude, Sampling
 
 
@@ -50,6 +52,7 @@ class SplitUse(Use):
 
 class ModelUse(SplitUse):
     label: Line | None = None
+    tune: Tuning | None = None
 
 
 class DatasetEntry(Use):
@@ -57,6 +60,7 @@ class DatasetEntry(Use):
     split: SplitUse
     time_ties: Literal["random", "file"] = "random"
     undated: bool = False
+    stands_for: str | None = None
 
 
 class Expectation(Node):
@@ -70,12 +74,15 @@ class Expectation(Node):
     at_most: float | None = None
     beats: str | None = None
     by: float | None = param(None, ge=0)
+    significant: bool = False
 
     def check(self) -> None:
         if (self.value is None) != (self.within is None):
             raise ValueError("'value' and 'within' go together")
-        if self.by is not None and self.beats is None:
-            raise ValueError("'by' goes with 'beats'")
+        if (self.by is not None or self.significant) and self.beats is None:
+            raise ValueError("'by' and 'significant' go with 'beats'")
+        if self.significant and self.slice != "all":
+            raise ValueError("'significant' is for the whole test set, and takes no 'slice'")
         if all(test is None for test in (self.value, self.at_least, self.at_most, self.beats)):
             raise ValueError("give 'value' and 'within', 'at_least', 'at_most' or 'beats'")
 
@@ -97,7 +104,10 @@ class Experiment(Node):
     models: list[ModelUse] = param(min_length=1)
     metrics: list[str] = param(min_length=1)
     slices: list[Slicing] = []
-    figure: Figure | None = None
+    figure: Figure | list[Figure] = []
+    reference: str | None = None
+    tune: Budget | None = None
+    published: list[Source] = []
     expect: list[Expectation] = []
 
 

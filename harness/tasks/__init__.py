@@ -19,13 +19,16 @@ class Task:
     exclude: Exclude
     select: str
     ask: ranking.Ask | None  # None for the task that predicts ratings
+    one_target: bool = False
     needs_sessions: bool = False
     one_event_per_pair: bool = False  # of a user's events with one item, only the latest counts
 
 
 TASKS = {
-    "session-completion": Task("context", "ndcg@10", ranking.one_of_session, needs_sessions=True),
-    "next-item": Task("history", "ndcg@10", ranking.last_event),
+    "session-completion": Task(
+        "context", "ndcg@10", ranking.one_of_session, one_target=True, needs_sessions=True
+    ),
+    "next-item": Task("history", "ndcg@10", ranking.last_event, one_target=True),
     "next-basket": Task("none", "ndcg@10", ranking.whole_session, needs_sessions=True),
     "top-n": Task("history", "ndcg@10", ranking.liked_items, one_event_per_pair=True),
     "rating": Task("none", "rmse", None, one_event_per_pair=True),

@@ -17,6 +17,7 @@ def rating_exam(
     return RatingExam(
         users=users,
         items=items,
+        times=data.times[is_held],
         ratings=ratings,
         liked=ratings >= train.least_like(rules.relevant),
         fallback=np.nan_to_num(fallback, nan=train.ratings.mean()),

@@ -31,6 +31,8 @@ class FactorParams(harness.Recipes):
     patience: int | None = param(10, "stop after so many with no gain; null runs them all", ge=1)
     init_std: float = param(0.02, "factors start from N(0, this)", gt=0)
 
+    search_space = {"dim": [20, 50, 100], "lr": {"log": [0.002, 0.03]}, "l2": {"log": [0.01, 0.3]}}
+
 
 class Factors(harness.RatingModel):
     """`user_vectors` is p plus the implicit feedback, so that predicting is one product."""

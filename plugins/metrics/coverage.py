@@ -8,6 +8,7 @@ class Coverage(harness.Metric):
 
     name = "coverage"
     reads = "lists"
+    testable = False
 
     def per_query(self, ranking: harness.Ranking, k: int) -> np.ndarray:
         # An item's credit is divided among the lists that hold it, so that the mean is the share.

@@ -1,6 +1,9 @@
+from collections.abc import Iterator
+
 import numpy as np
 
 import harness
+from harness_plugins.common.identities import never_falls
 
 
 class Hit(harness.Metric):
@@ -10,3 +13,7 @@ class Hit(harness.Metric):
 
     def per_query(self, ranking: harness.Ranking, k: int) -> np.ndarray:
         return (ranking.hits(k) > 0).astype(float)
+
+    def faults(self, claim: harness.Claim) -> Iterator[str]:
+        yield from super().faults(claim)
+        yield from never_falls(self.name, claim)

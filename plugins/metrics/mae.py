@@ -1,6 +1,9 @@
+from collections.abc import Iterator
+
 import numpy as np
 
 import harness
+from harness_plugins.common.identities import fits_the_scale
 
 
 class Mae(harness.RatingMetric):
@@ -12,3 +15,7 @@ class Mae(harness.RatingMetric):
 
     def per_rating(self, predictions: harness.Predictions) -> np.ndarray:
         return np.asarray(np.abs(predictions.errors))
+
+    def faults(self, claim: harness.Claim) -> Iterator[str]:
+        yield from super().faults(claim)
+        yield from fits_the_scale(claim)

@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+
 import numpy as np
 
 import harness
@@ -10,3 +12,12 @@ class Precision(harness.Metric):
 
     def per_query(self, ranking: harness.Ranking, k: int) -> np.ndarray:
         return np.asarray(ranking.hits(k) / k)
+
+    def faults(self, claim: harness.Claim) -> Iterator[str]:
+        yield from super().faults(claim)
+        if claim.one_target and claim.k:
+            if claim.low > 1 / claim.k:
+                yield f"above 1/{claim.k}, the most that one target allows"
+            low, high = claim.beside.get(("recall", claim.k), (-np.inf, np.inf))
+            if claim.low > high / claim.k or claim.high < low / claim.k:
+                yield f"not recall@{claim.k} / {claim.k}"

@@ -1,6 +1,9 @@
+from collections.abc import Iterator
+
 import numpy as np
 
 import harness
+from harness_plugins.common.identities import fits_the_scale
 
 
 class Rmse(harness.RatingMetric):
@@ -15,3 +18,9 @@ class Rmse(harness.RatingMetric):
 
     def summarise(self, values: np.ndarray) -> float:
         return float(np.sqrt(values.mean()))
+
+    def faults(self, claim: harness.Claim) -> Iterator[str]:
+        yield from super().faults(claim)
+        yield from fits_the_scale(claim)
+        if claim.high < claim.beside.get(("mae", None), (0, 0))[0]:
+            yield "below the MAE"

@@ -10,6 +10,7 @@ class RocAuc(harness.RatingMetric):
     """
 
     name = "roc-auc"
+    testable = False
 
     def per_rating(self, predictions: harness.Predictions) -> np.ndarray:
         values, liked = predictions.values, predictions.exam.liked

@@ -56,6 +56,12 @@ class Apar(harness.RatingModel):
             40, "stop after so many with no gain; null runs them all", ge=1
         )
 
+        search_space = {
+            "l2": {"log": [0.01, 2]},
+            "peer_penalty": {"log": [0.01, 10]},
+            "gamma": {"uniform": [0, 1]},
+        }
+
         published = {"dim": 100, "l2": 0.1, "peer_penalty": 0.9, "gamma": 0.5, "knowledge": False}
 
     def needed(self) -> Set[str]:

@@ -15,6 +15,8 @@ class Biases(harness.RatingModel):
         l2_items: float = param(10, "shrinks an item's bias", ge=0)
         epochs: int = param(10, "sweeps", ge=1)
 
+        search_space = {"l2_users": {"log": [1, 100]}, "l2_items": {"log": [1, 100]}}
+
     def fit(self, train: harness.Interactions, run: harness.Run) -> None:
         p = self.params
         self.mean, self.user_bias, self.item_bias = baseline(

@@ -24,6 +24,8 @@ class ContentSvm(harness.RatingModel):
         profiles: bool = param(False, "append each item's personality profile")
         c: float = param(1.0, "the weight of the hinge loss", gt=0)
 
+        search_space = {"c": {"log": [0.01, 100]}}
+
     def needed(self) -> Set[str]:
         return content.NEEDS | (self.params.needs if self.params.profiles else set())
 

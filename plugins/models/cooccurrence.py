@@ -20,6 +20,8 @@ class Cooccurrence(harness.Ranker):
         alpha: float = param(0.5, "discounts a popular context item", ge=0)
         beta: float = param(0.25, "discounts a popular candidate", ge=0)
 
+        search_space = {"alpha": {"uniform": [0, 1]}, "beta": {"uniform": [0, 1]}}
+
     def fit(self, train: harness.Interactions, run: harness.Run) -> None:
         sessions = train.baskets.matrix(train.n_items)
         counts = (sessions.sum(axis=0) + self.params.shrink).astype(np.float32)

@@ -31,6 +31,8 @@ class Ctr(harness.RatingModel):
         epochs: int = param(20, "the most sweeps", ge=1)
         patience: int | None = param(2, "stop after so many with no gain; null runs them all", ge=1)
 
+        search_space = {"l2_users": {"log": [0.1, 100]}, "l2_items": {"log": [1, 300]}}
+
     def fit(self, train: harness.Interactions, run: harness.Run) -> None:
         p, self.mean = self.params, float(train.ratings.mean())
         self.has_user = train.by_user.lengths > 0

@@ -30,6 +30,8 @@ class Ease(harness.Ranker):
         max_items: int | None = param(None, "model only this many most popular items", ge=1)
         max_gb: float = param(2.0, "the most memory that B may take", gt=0)
 
+        search_space = {"l2": {"log": [1, 3000]}, "history_weight": {"log": [0.01, 1]}}
+
     def fit(self, train: harness.Interactions, run: harness.Run) -> None:
         self.known = np.sort(
             np.argsort(-train.item_counts(), kind="stable")[: self.params.max_items]

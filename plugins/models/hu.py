@@ -24,6 +24,8 @@ class Hu(UserKnn):
         alpha: float = param(0.5, "the weight of ratings", ge=0, le=1)
         shrink: float = param(0, "damps a correlation that rests on few items", ge=0)
 
+        search_space = {"k": {"int": [5, 100]}, "alpha": {"uniform": [0, 1]}}
+
     def needed(self) -> Set[str]:
         return set(self.params.needs)
 

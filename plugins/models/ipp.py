@@ -26,6 +26,8 @@ class IppAverage(harness.RatingModel, harness.Ranker):
     class Params(ProfileParams):
         k: int = param(5, "neighbours", ge=1)
 
+        search_space = {"k": {"int": [1, 40]}, "pseudo_fans": [0, 1, 3, 10]}
+
     def needed(self) -> Set[str]:
         return set(self.params.needs)
 

@@ -47,6 +47,8 @@ class ItemKnn(ItemNeighbours):
     class Params(ItemNeighbours.Params):
         shrink: float = param(10, "damps a similarity that rests on few users", ge=0)
 
+        search_space = {"k": {"int": [5, 100]}, "shrink": {"log": [1, 200]}}
+
     def fit(self, train: harness.Interactions, run: harness.Run) -> None:
         users = train.by_user.distinct().matrix(train.n_items, np.float64)
         self.user_items = sparse.csr_array(users / np.sqrt(np.maximum(users.sum(axis=0), 1)))

@@ -23,6 +23,8 @@ class Nmf(harness.RatingModel):
             40, "stop after so many with no gain; null runs them all", ge=1
         )
 
+        search_space = {"dim": [5, 15, 50], "l2": {"log": [0.01, 2]}}
+
     def fit(self, train: harness.Interactions, run: harness.Run) -> None:
         p, alone = self.params, Peers(np.full(train.n_users, -1), np.ones(train.n_users))
         solver = Factorisation(matrices.by_user(train, train.ratings), alone, p.dim, p.l2, run.rng)

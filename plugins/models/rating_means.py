@@ -9,6 +9,7 @@ class GlobalMean(harness.RatingModel):
     """The mean training rating: the floor of every rating table."""
 
     name = "global-mean"
+    is_floor = True
 
     def fit(self, train: harness.Interactions, run: harness.Run) -> None:
         self.mean = float(train.ratings.mean())

@@ -20,7 +20,7 @@ class Block(torch.nn.Module):
             heads.append(visible.attend(value, visible.dot(key, query) * key.shape[1] ** -0.5))
         x = x + self.dropout(torch.cat(heads, dim=1))
         change: Tensor = self.dropout(self.outer(torch.relu(self.inner(self.forward_norm(x)))))
-        return x + change
+        return torch.add(x, change)
 
 
 class SasRecNetwork(nn.Network):

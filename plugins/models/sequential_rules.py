@@ -16,6 +16,8 @@ class SequentialRules(harness.Ranker):
     class Params(harness.Params):
         steps: int = harness.param(10, "the greatest distance", ge=1, le=1000)
 
+        search_space = {"steps": {"int": [1, 20]}}
+
     def fit(self, train: harness.Interactions, run: harness.Run) -> None:
         within = train.has_sessions and run.task in ("session-completion", "next-item")
         owners, shape = train.sessions.rows if within else train.users, (train.n_items,) * 2

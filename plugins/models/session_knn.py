@@ -20,6 +20,8 @@ class SessionKnn(harness.Ranker):
         k: int = param(100, "neighbours", ge=1)
         sample: int = param(5000, "the latest sessions among which they are sought", ge=1)
 
+        search_space = {"k": [30, 100, 300, 1000], "sample": [1000, 5000]}
+
     def fit(self, train: harness.Interactions, run: harness.Run) -> None:
         self.by_user = not train.has_sessions
         times = train.session_times

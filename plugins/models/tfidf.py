@@ -19,6 +19,8 @@ class TfIdf(ItemNeighbours):
     class Params(ItemNeighbours.Params):
         like: float | None = param(None, "the least liked rating; by default 4 of 1 to 5")
 
+        search_space = {"k": {"int": [5, 100]}}
+
     def fit(self, train: harness.Interactions, run: harness.Run) -> None:
         self.vectors = content.tfidf(train)
         self.liked = matrices.by_user(train, matrices.likes(train, self.params.like))

@@ -16,6 +16,8 @@ class Trending(harness.Ranker):
     class Params(harness.Params):
         half_life_days: float = harness.param(30.0, gt=0)
 
+        search_space = {"half_life_days": {"log": [1, 365]}}
+
     def fit(self, train: harness.Interactions, run: harness.Run) -> None:
         half_lives = (train.times.max() - train.times) / harness.DAY / self.params.half_life_days
         self.weights = np.bincount(train.items, 0.5**half_lives, train.n_items)

@@ -21,6 +21,8 @@ class Twin(harness.RatingModel):
     class Params(TraitParams):
         k: int = param(40, "neighbours", ge=1)
 
+        search_space = {"k": {"int": [5, 100]}}
+
     def needed(self) -> Set[str]:
         return set(self.params.needs)
 

@@ -20,6 +20,8 @@ class UserKnn(harness.RatingModel):
         k: int = param(40, "neighbours", ge=1)
         shrink: float = param(10, "damps a similarity that rests on few items", ge=0)
 
+        search_space = {"k": {"int": [5, 100]}, "shrink": {"log": [1, 200]}}
+
     def fit(self, train: harness.Interactions, run: harness.Run) -> None:
         self.means = harness.mean_by(train.users, train.ratings, train.n_users)
         self.ratings = matrices.by_user(train, train.ratings)

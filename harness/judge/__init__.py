@@ -1,0 +1,1 @@
+"""Holds results to something: each other, expectations, a baseline, or published numbers."""
