@@ -36,5 +36,5 @@ experiments:
     datasets: [ml-100k-once]
     task: top-n
     relevant: 4
-    models: [top, item-knn, tfidf, mf, bpr, {use: ease, with: {history_weight: 1, l2: 300}}, random]
+    models: [top, item-knn, tfidf, mf, bpr, {use: ease, with: {l2: 300}}, random]
     metrics: [precision@10, recall@10, ndcg@10, coverage@10]

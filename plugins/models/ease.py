@@ -15,7 +15,9 @@ class Ease(harness.Ranker):
         P = (X'X + l2 I)^-1,   B_ij = -P_ij / P_jj,   B_jj = 0,   s = x B
 
     X says which items each training session (or user) holds. In x the context's items count 1, and
-    the history's `history_weight`. B is dense in items, so the model refuses at once if it would
+    the history's `history_weight`; where no session is under way, they count 1 too.
+
+    B is dense in items, so the model refuses at once if it would
     need more than `max_gb`. With `max_items` it knows only the most popular; the rest score 0.
     """
 
@@ -56,7 +58,7 @@ class Ease(harness.Ranker):
     def score(self, queries: harness.Queries) -> np.ndarray:
         history = queries.history.distinct()
         x = history.keep(~history.is_in(queries.context)).matrix(queries.n_items)
-        x = x * self.params.history_weight + queries.context.matrix(queries.n_items)
+        x = x * (self.params.history_weight if queries.in_session else 1) + queries.context.matrix(queries.n_items)
         scores = np.zeros((len(queries), queries.n_items), np.float32)
         scores[:, self.known] = x[:, self.known] @ self.weights
         return scores
