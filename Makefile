@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint install
+.PHONY: run test lint docs install
 
 run: install
 	$(BIN)/harness run suites/chapter6.yaml --only demo
@@ -17,6 +17,9 @@ lint: install
 	ln -sfn ../../plugins build/packages/harness_plugins
 	$(BIN)/mypy
 	PYTHONPATH=build/packages $(BIN)/lint-imports
+
+docs: install
+	$(BIN)/python docs/make_reference.py > docs/reference.md
 
 install: .venv/installed
 

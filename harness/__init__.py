@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from harness.errors import InputError as InputError
     from harness.errors import ModelError as ModelError
     from harness.errors import suggest as suggest
+    from harness.exporting import export as export
+    from harness.fitting import fit as fit
     from harness.hooks import hookimpl as hookimpl
     from harness.kinds.dataset import Dataset as Dataset
     from harness.kinds.dataset import File as File
@@ -34,13 +36,17 @@ if TYPE_CHECKING:
     from harness.kinds.split import Part as Part
     from harness.kinds.split import Split as Split
     from harness.kinds.step import Step as Step
-    from harness.load.table import TextTable as TextTable
-    from harness.load.table import read_table as read_table
-    from harness.load.text import open_text as open_text
-    from harness.load.text import read_sequences as read_sequences
     from harness.params import Params as Params
     from harness.params import Recipes as Recipes
     from harness.params import param as param
+    from harness.read.columns import TextTable as TextTable
+    from harness.read.header import fold_name as fold_name
+    from harness.read.table import column_names as column_names
+    from harness.read.table import read_table as read_table
+    from harness.read.text import open_text as open_text
+    from harness.read.text import read_sequences as read_sequences
+    from harness.recommender import Recommender as Recommender
+    from harness.recommender import load as load
     from harness.runner import Outcome as Outcome
     from harness.runner import run as run
 
@@ -59,8 +65,13 @@ _EXPORTS = {
     "kinds.run": ["Run"],
     "kinds.split": ["Part", "Split"],
     "kinds.step": ["Step"],
-    "load.table": ["TextTable", "read_table"],
-    "load.text": ["open_text", "read_sequences"],
+    "read.columns": ["TextTable"],
+    "read.header": ["fold_name"],
+    "read.table": ["column_names", "read_table"],
+    "exporting": ["export"],
+    "fitting": ["fit"],
+    "recommender": ["Recommender", "load"],
+    "read.text": ["open_text", "read_sequences"],
     "params": ["Params", "Recipes", "param"],
     "runner": ["Outcome", "run"],
 }

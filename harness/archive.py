@@ -1,7 +1,9 @@
 """Files that are written whole or not at all, and hold arrays but never code."""
 
+import hashlib
 import json
 import os
+import re
 import uuid
 import zipfile
 from collections.abc import Iterator, Mapping
@@ -53,3 +55,11 @@ def load(path: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         raise InputError(f"{path} was written by a newer harness (format {header['format']})")
     arrays |= {name: np.array(a, dtype=object) for name, a in header["strings"].items()}
     return arrays, header["facts"]
+
+
+def file_name(name: str) -> str:
+    """A file name that steers no path, and that no other name gives."""
+    if re.fullmatch(r"[a-z0-9][a-z0-9._-]{0,80}", name):
+        return name
+    plain = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:60]
+    return f"{plain}_{hashlib.sha256(name.encode()).hexdigest()[:8]}"

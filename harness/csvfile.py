@@ -1,9 +1,11 @@
 """The CSV files that harness writes and reads back. Text in them stays text in a spreadsheet."""
 
+import codecs
 import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +17,14 @@ _NUMBER = re.compile(r"-[0-9.]+(e[-+]?[0-9]+)?")
 
 
 def write(path: Path, columns: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
-    buffer = io.StringIO()
-    csv.writer(buffer, lineterminator="\n").writerows(
-        [columns, *(map(_inert, row) for row in rows)]
-    )
     with atomic_write(path) as file:
-        file.write(buffer.getvalue().encode())
+        write_to(codecs.getwriter("utf-8")(file), columns, rows)
+
+
+def write_to(file: Any, columns: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
+    csv.writer(file, lineterminator="\n").writerows(
+        chain([columns], (map(_inert, row) for row in rows))
+    )
 
 
 def read(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, list[str]]]:

@@ -27,7 +27,7 @@ def describe_plugin(name: str) -> Iterator[str]:
     for kind in kinds:
         plugin = found.load(kind, name)
         yield f"{name} ({kind})\n\n{inspect.cleandoc(plugin.__doc__ or '')}\n"
-        if rows := _parameters(plugin):
+        if rows := parameters(plugin):
             headers = ["parameter", "default", "takes", "meaning"]
             yield tabulate(rows, headers, disable_numparse=True, maxcolwidths=[None, 20, 24, 44])
         for fact, value in _facts(plugin).items():
@@ -51,7 +51,7 @@ def _facts(plugin: Any) -> dict[str, Any]:
     return {fact: value for fact, value in facts.items() if value}
 
 
-def _parameters(plugin: Any) -> list[list[str]]:
+def parameters(plugin: Any) -> list[list[str]]:
     schema = plugin.Params.model_json_schema()
     return [
         [name, json.dumps(p["default"]) if "default" in p else "required", _takes(p), _help(p)]

@@ -15,12 +15,12 @@ from typing import Any, cast
 from harness.errors import InputError
 from harness.kinds.model import Child
 from harness.kinds.plugin import Choice, Plugin
-from harness.load.files import digest
 from harness.params import Params
+from harness.read.files import digest
 
 LIBRARIES = ("numpy", "scipy", "pandas", "numba", "torch", "duckdb", "pyarrow")
 # Parts of the core that cannot change a stored result.
-_PRESENTATION = {"cli.py", "describe.py", "judge", "pytest_plugin.py", "report", "testing"}
+_PRESENTATION = {"cli", "describe.py", "judge", "pytest_plugin.py", "report", "scaffold", "testing"}
 
 
 def key_of(*parts: Any) -> str:

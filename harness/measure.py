@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from harness.cells.pool import Failure
+from harness.cells.store import Answers, Training, read_cell
 from harness.data.ratings import Predictions
-from harness.fit.pool import Failure
-from harness.fit.store import Answers, Training, read_cell
 from harness.hooks import CellName
 from harness.kinds.metric import Measure
 from harness.stage import Staged
@@ -69,18 +69,17 @@ def measure(staged: Staged, failed: Mapping[Path, Failure], fresh: set[Path]) ->
             )
             continue
         answers, facts = read_cell(cell.job.path, cell.fold.test)
-        queries.append(
-            _per_query(cell.name, answers, experiment.measures, user_ids[cell.name.dataset])
-        )
+        measures = [
+            m for m in experiment.measures if facts.depth is None or (m.k or np.inf) <= facts.depth
+        ]
+        queries.append(_per_query(cell.name, answers, measures, user_ids[cell.name.dataset]))
         parts = {"all": answers}
         for slicing in experiment.slicings:
             members = slicing.members(answers.exam)
             parts |= {name: answers.take(rows) for name, rows in members.items() if len(rows)}
         name = list(asdict(cell.name).values())
         results += [
-            [*name, part, str(each), each.of(parts[part])]
-            for part in parts
-            for each in experiment.measures
+            [*name, part, str(each), each.of(parts[part])] for part in parts for each in measures
         ]
         seconds = round(facts.fit_seconds, 3), round(facts.score_seconds, 3)
         timings.append([*name, facts.epochs, *seconds, cell.job.path not in fresh])

@@ -1,6 +1,5 @@
 """Loads a dataset, applies its steps, and caches the result."""
 
-import hashlib
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,9 +13,9 @@ from harness.data.interactions import Interactions
 from harness.errors import InputError
 from harness.fingerprint import Fingerprints, key_of
 from harness.kinds.plugin import Choice, choose, plugin_class
-from harness.load import files
-from harness.load.index import index_tables
 from harness.located import Items, Section, Spot, Where, locate
+from harness.read import files
+from harness.read.index import index_tables
 
 _ARRAYS = ("users", "items", "times", "session_offsets", "user_ids", "item_ids")
 
@@ -38,16 +37,12 @@ class Prepared:
     data: Interactions
     counts: list[dict[str, Any]]  # after loading, then after each step
     file_hashes: dict[str, str]
+    notes: list[str]  # what the dataset's reader has to say
 
     @cached_property
     def content_hash(self) -> str:
-        """Of the events themselves. Unlike `key`, it outlives an upgrade."""
-        data, content = self.data, hashlib.sha256()
-        for array in (data.users, data.items, data.times, data.session_offsets):
-            content.update(array.astype("<i8").tobytes())
-        content.update(data.ratings.astype("<f8").tobytes() if data.has_ratings else b"")
-        content.update("\0".join([*data.user_ids, *data.item_ids]).encode())
-        return content.hexdigest()[:16]
+        """Unlike `key`, it outlives an upgrade."""
+        return self.data.fingerprint()
 
 
 def choose_steps(dataset: Choice, written: Items | None = None) -> tuple[Choice, ...]:
@@ -85,30 +80,34 @@ def prepare(
     path = cache_dir / "datasets" / f"{key}.npz"
     file_hashes = {str(path): prints.of_file(path) for _, path in found}
     with suppress(InputError):  # not cached, or damaged
-        return Prepared(key, path, *read_prepared(path), file_hashes)
+        data, facts = read_prepared(path)
+        return Prepared(key, path, data, facts["counts"], file_hashes, facts["notes"])
 
     with ExitStack() as stack:
         paths = [stack.enter_context(files.checked(file, path)) for file, path in found]
-        data = index_tables(dataset.load(paths), shuffle_ties=source.time_ties == "random")
+        tables = dataset.load(paths)
+        data = index_tables(tables, shuffle_ties=source.time_ties == "random")
     if not source.undated:
         data = data.with_side([name for name in data.side if not name.startswith("relation_")])
     data, counts = _apply(source.steps, data)
-    arrays = {name: getattr(data, name) for name in _ARRAYS} | {
-        f"side/{name}": array for name, array in data.side.items()
-    }
-    facts = {"dated": data.dated, "has_sessions": data.has_sessions, "counts": counts}
-    archive.save(path, arrays, facts)
-    return Prepared(key, path, data, counts, file_hashes)
+    write_prepared(path, data, counts=counts, notes=list(tables.notes))
+    return Prepared(key, path, data, counts, file_hashes, list(tables.notes))
 
 
-def read_prepared(path: Path) -> tuple[Interactions, list[dict[str, Any]]]:
+def write_prepared(path: Path, data: Interactions, **facts: Any) -> None:
+    arrays = {name: getattr(data, name) for name in _ARRAYS}
+    arrays |= {f"side/{name}": array for name, array in data.side.items()}
+    archive.save(path, arrays, facts | {"dated": data.dated, "has_sessions": data.has_sessions})
+
+
+def read_prepared(path: Path) -> tuple[Interactions, dict[str, Any]]:
     arrays, facts = archive.load(path)
     fields: dict[str, Any] = {name: arrays.pop(name) for name in _ARRAYS}
     side = {name.removeprefix("side/"): array for name, array in arrays.items()}
     data = Interactions(
         **fields, dated=facts["dated"], has_sessions=facts["has_sessions"], side=side
     )
-    return data, facts["counts"]
+    return data, facts
 
 
 def _apply(

@@ -28,7 +28,7 @@ class _EntryPoints:
         package_name = cache(lambda distribution: distribution.name)
         return [
             Entry(kind, point.name, package_name(point.dist), point.load)
-            for kind in (*KINDS, "hook")
+            for kind in (*KINDS, "hook", "starter")
             for point in points.select(group=f"harness.{kind}s")
         ]
 

@@ -1,17 +1,15 @@
 """Runs a suite from end to end."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
 
-from harness import folders, registry
+from harness.cells.pool import Failure
 from harness.errors import InputError
-from harness.fit.pool import Failure
 from harness.hooks import CellName
 from harness.judge.baseline import hold_to, read_pins, write_pins
 from harness.judge.expect import Verdict, judge
@@ -19,10 +17,9 @@ from harness.judge.report import Report
 from harness.judge.statistics import STATISTICS, statistics_rows
 from harness.measure import RESULTS, TIMINGS
 from harness.report.folder import DATASETS, Folder, dataset_rows
-from harness.schedule import Scheduler
-from harness.stage import Stage
-from harness.suite.planner import make_plan
+from harness.stage import Staged
 from harness.tuning import tune
+from harness.workspace import SuiteLike, Workspace, workspace
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,66 +43,34 @@ class Outcome:
 
 
 def run(
-    suite: str | Path | dict[str, Any],
+    suite: SuiteLike,
     *,
     only: str | Sequence[str] = (),
     out: str | Path | None = None,
-    data_dir: str | Path | None = None,
-    cache_dir: str | Path | None = None,
-    no_cache: bool = False,
-    offline: bool = False,
-    set: Sequence[str] = (),
-    plugins: Sequence[str | Path] = (),
-    jobs: int | None = None,
-    threads: int = 1,
-    device: str = "cpu",
     trec: bool = False,
     check: bool = False,
     pin: bool = False,
-    trackers: Sequence[object] = (),
+    **options: Any,
 ) -> Outcome:
     """Run a suite: a path, a shipped suite's name, or the suite itself as a dict.
 
-    The options are those of `harness run`; `check` and `pin` do what those commands do. `trackers`
-    are objects that implement the run hooks.
-    A bad suite or data file raises `InputError` before any training.
+    `check` and `pin` do what those commands do. The other options are those of `harness run`:
+    `set`, `data_dir`, `cache_dir`, `no_cache`, `offline`, `plugins`, `jobs`, `threads` and
+    `device`; and `trackers`, which are objects that implement the run hooks. A bad suite or data
+    file raises `InputError` before any training.
     """
-    if threads < 1 or (jobs is not None and jobs < 1):
-        raise InputError("'jobs' and 'threads' should be at least 1")
-    plugin_files = [Path(file).resolve() for file in plugins]
-    with ExitStack() as stack:
-        found = stack.enter_context(registry.including(plugin_files))
-        for tracker in (*(found.load("hook", name) for name in found.names("hook")), *trackers):
-            found.manager.register(tracker)
-        hook = found.manager.hook
-        plan = make_plan(suite, set)
+    with workspace(suite, **options) as work:
+        plan, stage, hook = work.plan, work.stage, work.scheduler.hook
         experiments = plan.only([only] if isinstance(only, str) else only)
         if pin and not plan.baseline:
             raise InputError("only a suite that is a file can be pinned")
         pins = read_pins(plan.baseline) if check or (pin and only) else []
         chosen = {each.name for each in experiments}
-        if no_cache:
-            cache_dir = stack.enter_context(TemporaryDirectory(prefix="harness-"))
-        stage = Stage(
-            data_dir=folders.data_dir(data_dir),
-            cache_dir=folders.cache_dir(cache_dir),
-            offline=folders.is_offline(offline),
-            device=_device(device),
-            threads=threads,
-        )
         staged = [each for each in map(stage.stage, experiments) if each.datasets]
         path = Path(out or Path("results", plan.name))
-        reports = []
-        if staged:
-            folder, scheduler = (
-                Folder(path, plan, trec_files=trec),
-                Scheduler(jobs, plugin_files, hook),
-            )
-            staged = [tune(each, stage, scheduler.compute) for each in staged]
-            for each in stack.enter_context(closing(scheduler.measure(staged))):
-                reports.append(Report.of(each))
-                folder.add(reports[-1])
-                hook.harness_experiment_done(report=reports[-1])
+        reports = (
+            list(_reports(staged, work, Folder(path, plan, trec_files=trec))) if staged else []
+        )
 
         by_name = {each.staged.experiment.name: each for each in reports}
         verdicts = [
@@ -137,16 +102,13 @@ def run(
         return outcome
 
 
-def _device(name: str) -> str:
-    if name not in ("cpu", "cuda", "auto"):
-        raise InputError(f"unknown device '{name}'; choose from auto, cpu, cuda")
-    if name == "cpu":
-        return name
-    from harness.nn.device import has_cuda
-
-    if name == "cuda" and not has_cuda():
-        raise InputError("the device 'cuda' was asked for, and torch finds none")
-    return "cuda" if has_cuda() else "cpu"
+def _reports(staged: list[Staged], work: Workspace, folder: Folder) -> Iterator[Report]:
+    staged = [tune(each, work.stage, work.scheduler.compute) for each in staged]
+    with closing(work.scheduler.measure(staged)) as finished:
+        for report in map(Report.of, finished):
+            folder.add(report)
+            work.scheduler.hook.harness_experiment_done(report=report)
+            yield report
 
 
 def _stacked(frames: list[pd.DataFrame], columns: list[str]) -> pd.DataFrame:

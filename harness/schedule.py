@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from harness.fit.pool import Failure, Job, compute_all
-from harness.fit.store import is_stored
+from harness.cells.pool import Failure, Job, compute_all
+from harness.cells.store import is_stored
 from harness.measure import Measured, measure
 from harness.stage import Staged
 

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from harness import registry
+from harness.cells.cell import LIST_LENGTH, Cell
+from harness.cells.pool import Job
 from harness.data.queries import Exam
 from harness.data.ratings import RatingExam
 from harness.errors import InputError, UnavailableError
 from harness.fingerprint import Fingerprints
-from harness.fit.cell import LIST_LENGTH, Cell
-from harness.fit.pool import Job
 from harness.hooks import CellName
 from harness.kinds.plugin import Choice
 from harness.prepare import Prepared, Source, prepare
@@ -82,14 +82,23 @@ class Stage:
         self._unavailable: dict[Choice, str] = {}
 
     def stage(self, experiment: Experiment) -> Staged:
-        datasets = []
-        for data in experiment.datasets:
-            if prepared := self._prepare(data):
-                self._check_needs(experiment, data, prepared)
-                folds = [self._fold(experiment, data, prepared, n) for n in range(data.n_folds)]
-                datasets.append(StagedData(data, prepared, folds))
+        datasets = self.datasets(experiment)
+        for each in datasets:
+            self._check_needs(experiment, each.data, each.prepared)
         cells = [cell for staged in datasets for cell in self._cells(experiment, staged)]
         return Staged(experiment, datasets, cells)
+
+    def datasets(self, experiment: Experiment) -> list[StagedData]:
+        """Those that can be had. The others are added to `skipped`."""
+        return [
+            StagedData(
+                data,
+                prepared,
+                [self._fold(experiment, data, prepared, n) for n in range(data.n_folds)],
+            )
+            for data in experiment.datasets
+            if (prepared := self._prepare(data))
+        ]
 
     def job(self, name: CellName, cell: Cell) -> Job:
         return Job(name, cell, self.cache_dir / "cells" / f"{cell.key(self._prints)}.npz")

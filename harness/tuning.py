@@ -9,9 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from harness.cells.pool import Job
+from harness.cells.store import read_training
 from harness.errors import InputError
-from harness.fit.pool import Job
-from harness.fit.store import read_training
 from harness.stage import Stage, Staged, StagedCell
 from harness.suite.search import Search, with_values
 

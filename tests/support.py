@@ -13,9 +13,9 @@ from harness import registry
 from harness.data.queries import Exam
 from harness.fingerprint import Fingerprints
 from harness.kinds.plugin import choose
-from harness.load.index import index_tables
 from harness.located import NOWHERE, locate
 from harness.prepare import Source, choose_steps, prepare
+from harness.read.index import index_tables
 from harness.tasks import pose
 from harness.tasks.protocol import Protocol, Rules
 

@@ -7,6 +7,7 @@ from harness import registry
 from harness.testing import CHECKS, check_learns, check_model, checks
 
 MODELS = [e.name for e in registry.current().entries("model") if e.provider == "recsys-harness"]
+MODELS.remove("external")  # it answers from a file, and has tests of its own
 LEARNS = {
     "": "random global-mean",
     "popularity": "top trending",

@@ -16,7 +16,7 @@ from support import events_of, lists, prepared, write
 
 import harness
 from harness.errors import UnavailableError
-from harness.load import files
+from harness.read import files
 
 
 def dated(name, **params):

@@ -1,6 +1,7 @@
 """The docs' examples work, and the docs name every plugin."""
 
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -31,6 +32,11 @@ def test_the_example_plugins_conform_and_run():
         check_model(found.load("model", "recent"))
         check_model(found.load("model", "simple"), epochs=3)
     assert run(suite(models=["recent", "simple"]), plugins=[path]).passed
+
+
+def test_the_reference_is_what_the_plugins_declare():
+    generated = "\n".join(runpy.run_path(ROOT / "docs/make_reference.py")["reference"]())
+    assert PAGES["reference"] == generated + "\n", "run `make docs`"
 
 
 def test_the_python_example_runs(capsys):

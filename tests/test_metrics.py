@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 from support import exam
 
-from harness.fit import rank as rank_module
-from harness.fit.rank import rank_each
+from harness.cells import rank as rank_module
+from harness.cells.rank import rank_each
 from harness.kinds.metric import Measure
 
 N_ITEMS = 30

@@ -8,7 +8,7 @@ import pytest
 from support import prepared, run, suite, value, write
 
 import harness
-from harness.load.index import index_tables
+from harness.read.index import index_tables
 from harness_plugins.common.lexicon import Lexicon, read_dic
 from harness_plugins.common.open_lexicon import WORDS
 from harness_plugins.common.traits import TraitParams, big_five

@@ -11,7 +11,7 @@ from sklearn.svm import SVC
 from support import plugin
 
 import harness
-from harness.load.index import index_tables
+from harness.read.index import index_tables
 from harness_plugins.common import content, factors, neighbours
 from harness_plugins.common.nonnegative import Factorisation, Peers
 

@@ -14,7 +14,7 @@ from support import choice, cli, events_of, lists, plugin, posed, prepared, run,
 
 import harness
 from harness import Part
-from harness.fit.rate import rate
+from harness.cells.rate import rate
 from harness.kinds.metric import Measure
 from harness.tasks import pose_parts
 from harness.tasks.protocol import Rules
@@ -96,7 +96,6 @@ def test_what_does_not_fit_the_task_is_refused(change, message):
     [
         ("apar", "r", "'apar' needs user_traits or event_text, which 'toy' lacks"),
         ("tfidf", "r", "'tfidf' needs item_text or event_text"),
-        ("biases", None, "'biases' needs event_rating"),
         ("random", None, "the task 'rating' needs ratings"),
     ],
 )

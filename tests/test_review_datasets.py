@@ -12,7 +12,7 @@ from support import choice, events_of, lists, plugin, prepared, write
 
 import harness
 from harness.errors import UnavailableError
-from harness.load.index import index_tables
+from harness.read.index import index_tables
 from harness_plugins.datasets import amazon, movielens
 
 

@@ -30,8 +30,8 @@ from support import (
 
 import harness
 from harness import fingerprint
+from harness.cells.cell import validate
 from harness.data.queries import Exam
-from harness.fit.cell import validate
 from harness.kinds.metric import Measure
 from harness.tasks import pose_parts
 from harness.tasks.protocol import Rules

@@ -216,7 +216,7 @@ def test_every_ranker_serves_every_ranking_task(task):
     models = [
         {"use": name, "with": {"epochs": 1} if "epochs" in kind.Params.model_fields else {}}
         for name, kind in kinds.items()
-        if issubclass(kind, harness.Ranker)
+        if issubclass(kind, harness.Ranker) and kind.validates
     ]
     world = {"users": 40, "items": 40, "ratings": True, "sessions": task == "next-basket"}
     split = {"next-item": "last-item", "next-basket": "last-session", "top-n": "random"}[task]

@@ -7,7 +7,7 @@ import pytest
 from support import choice, exam, interactions, lists, posed, prepared, run, suite, value, write
 
 import harness
-from harness.fit.rank import rank_each
+from harness.cells.rank import rank_each
 from harness.kinds.metric import Measure
 from harness.tasks import pose
 from harness.tasks.protocol import Protocol, Rules, Sampling

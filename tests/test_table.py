@@ -132,8 +132,8 @@ def test_without_times_the_files_order_is_kept_and_sessions_belong_to_a_user():
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (CLEAN.replace("item", "items"), "log.csv:1: no column 'item'; did you mean 'items'?"),
-        (CLEAN.replace("note", "item"), "log.csv:1: 2 columns are called 'item'"),
+        (CLEAN.replace("item", "items"), "cannot tell which column is the item, of user, items, time"),
+        (CLEAN.replace("note", "item"), "cannot tell which column is the item, of item, item"),
         ("Title\n\n" + CLEAN + "\n,b,2017-01-01,\n", "log.csv:8: column 'user' is empty"),
         (CLEAN.replace("x", '"a\nb"') + "u,,2017-01-01,\n", "log.csv:6: column 'item' is empty"),
         (CLEAN + "Total,3,,\n", "log.csv:5: column 'time' is empty"),

@@ -164,8 +164,8 @@ def test_training_scores_are_the_ranking_scores_of_the_same_items(name):
         assert np.array_equal(among, np.take_along_axis(known, items, 1))
 
 
-def test_training_stops_after_its_patience_and_keeps_the_best_epoch():
-    problem, verdicts, seen = planted("user"), iter([0.1, 0.5, 0.4, 0.5, 0.9]), []
+def test_training_outlasts_a_first_plateau_then_stops_and_keeps_the_best_epoch():
+    problem, verdicts, seen = planted("user"), iter([0.2, 0.1, 0.1, 0.1, 0.5, 0.4, 0.5, 0.9]), []
 
     def validator(scorers):
         seen.extend(scorers(problem.test.queries))
@@ -173,8 +173,8 @@ def test_training_stops_after_its_patience_and_keeps_the_best_epoch():
 
     model = plugin("model", "bpr")(patience=2)
     model.fit(problem.train, harness.Run(validator=validator))
-    assert len(seen) == 4
-    assert np.array_equal(model.score(problem.test.queries), seen[1])
+    assert len(seen) == 7
+    assert np.array_equal(model.score(problem.test.queries), seen[4])
 
 
 def test_without_validation_every_declared_epoch_runs():

@@ -1,5 +1,6 @@
 """Who met which item, when, and in which session."""
 
+import hashlib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -110,6 +111,15 @@ class Interactions:
             raise InputError(
                 f"{asker} needs sessions; make them first, with the step 'sessions: day'"
             )
+
+    def fingerprint(self) -> str:
+        """A hash of the events and the catalogue."""
+        content = hashlib.sha256()
+        for array in (self.users, self.items, self.times, self.session_offsets):
+            content.update(array.astype("<i8").tobytes())
+        content.update(self.ratings.astype("<f8").tobytes() if self.has_ratings else b"")
+        content.update("\0".join([*self.user_ids, *self.item_ids]).encode())
+        return content.hexdigest()[:16]
 
     def item_counts(self) -> np.ndarray:
         return np.bincount(self.items, minlength=self.n_items)

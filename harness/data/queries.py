@@ -1,5 +1,6 @@
 """What a model is asked, and the answers that it is not shown."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -48,6 +49,13 @@ class Queries:
 
     def __len__(self) -> int:
         return len(self.users)
+
+    def keys(self) -> list[str]:
+        """A name for each query, from all that it holds."""
+        parts = (
+            np.r_[user, self.history[q], -1, self.context[q]] for q, user in enumerate(self.users)
+        )
+        return [hashlib.sha256(part.astype("<i8").tobytes()).hexdigest()[:16] for part in parts]
 
     def take(self, rows: np.ndarray) -> "Queries":
         return Queries(

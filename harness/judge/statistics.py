@@ -81,6 +81,7 @@ def user_totals(measured: Measured, dataset: str) -> tuple[pd.DataFrame, np.ndar
     """Users x (metric, model), and each user's number of queries."""
     experiment = measured.staged.experiment
     metrics = [str(each) for each in experiment.measures if each.metric.testable]
+    metrics = [metric for metric in metrics if metric in measured.queries]
     failed, queries = (
         [name.model for name in measured.failures if name.dataset == dataset],
         measured.queries,
@@ -89,7 +90,7 @@ def user_totals(measured: Measured, dataset: str) -> tuple[pd.DataFrame, np.ndar
     if whole.empty or not metrics:
         return pd.DataFrame(), np.empty(0)
     by_user, seeds = whole.groupby(["user", "model"], sort=False), len(experiment.seeds)
-    totals = pd.DataFrame(by_user[metrics].sum(min_count=1).unstack("model")) / seeds
+    totals = pd.DataFrame(by_user[metrics].sum(skipna=False).unstack("model")) / seeds
     counts = by_user.size().unstack("model").max(axis=1).to_numpy() / seeds
     return totals.dropna(axis=1), counts
 

@@ -40,6 +40,7 @@ class Tables:
     items: pd.DataFrame | None = None
     relations: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     dated: bool = True  # false if `time` gives only an order
+    notes: Sequence[str] = ()  # for under the table: what was guessed, or dropped
 
 
 class Dataset(Plugin, ABC):

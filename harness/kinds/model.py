@@ -48,6 +48,8 @@ class Model(Plugin, ABC):
     needs: ClassVar[Set[str]] = frozenset()
     wants: ClassVar[Set[str]] = frozenset()
     tasks: ClassVar[Set[str] | None] = None  # None is every task of its kind
+    validates: ClassVar[bool] = True  # false if it can answer the test queries alone
+    lists_only: ClassVar[bool] = False  # true if it scores a few items, and gives the rest -inf
     is_floor: ClassVar[bool] = False  # a table warns of a trained model that does not beat it
 
     @abstractmethod

@@ -32,8 +32,9 @@ class Run:
     threads: int = 1
     validator: Callable[[Scorers], list[float]] | None = None
     on_epoch: Callable[[Epoch], None] = lambda epoch: None
-    # What the model decides on validation. Where a split refits on training and validation data
-    # together, the second fit has no validator, and finds the first one's decisions here.
+    # What the model decides on validation, as JSON data. Where a split refits on training and
+    # validation data together, the second fit has no validator, and finds the first one's
+    # decisions here.
     choices: dict[str, Any] = field(default_factory=dict)
     epochs: list[Epoch] = field(default_factory=list)
 
@@ -57,22 +58,31 @@ class Run:
         return self.validator(scorers)
 
     def train(
-        self, model: "Model", epoch: Callable[[], float], epochs: int, patience: int | None
+        self,
+        model: "Model",
+        epoch: Callable[[], float],
+        epochs: int,
+        patience: int | None,
+        at_least: int = 1,
     ) -> None:
-        """Call `epoch`, which returns its loss, until validation stops improving. Keep the best."""
+        """Call `epoch`, which returns its loss, until validation stops improving. Keep the best.
+
+        It does not stop early before epoch `at_least`.
+        """
         epochs = self.choices.get("epochs", epochs)
+        patience = patience if self.can_validate else None
         best, best_state = -math.inf, None
         for number in range(1, epochs + 1):
             if not math.isfinite(loss := epoch()):
                 raise ModelError(f"the loss became {loss} in epoch {number}; try a lower lr")
-            stops = self.can_validate and patience
-            value = self.validate(model.scorer(self.task)) if stops else None
+            value = self.validate(model.scorer(self.task)) if patience else None
             self.epochs.append(Epoch(number, epochs, loss, value))
             self.on_epoch(self.epochs[-1])
             if value is not None and (value > best or best_state is None):
                 best, self.choices["epochs"] = value, number
                 best_state = {name: array.copy() for name, array in model.state().items()}
-            elif patience and value is not None and number - self.choices["epochs"] >= patience:
+            waited = number - self.choices.get("epochs", 0)
+            if patience and waited >= patience and number >= at_least:
                 break
         if best_state:
             model.restore(best_state)

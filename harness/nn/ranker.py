@@ -20,6 +20,9 @@ from harness.nn.network import Network
 from harness.nn.optimizer import Optimizer
 from harness.nn.settings import TrainingParams
 
+# A network first learns popularity, and can rest there for some epochs before it learns more.
+LEAST_EPOCHS = 6
+
 
 class NeuralRanker(Ranker):
     """A model that is a `Network`, trained by gradient descent and stopped on validation."""
@@ -39,7 +42,7 @@ class NeuralRanker(Ranker):
             examples = Examples(train, run.task, self.params, self.device)
             optimizer = Optimizer(self.network, self.params, len(examples))
             epoch = partial(self._epoch, examples, optimizer, run.rng)
-            run.train(self, epoch, self.params.epochs, self.params.patience)
+            run.train(self, epoch, self.params.epochs, self.params.patience, LEAST_EPOCHS)
 
     def score(self, queries: Queries) -> np.ndarray:
         self.network.eval()

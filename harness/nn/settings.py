@@ -60,7 +60,7 @@ class TrainingParams(Recipes):
     )
     epochs: int = param(30, "the most passes over the training data", ge=1)
     patience: int | None = param(
-        2, "stop after this many epochs with no gain on validation; null runs them all", ge=1
+        2, "from epoch 6, stop after so many with no gain on validation; null runs them all", ge=1
     )
     l2: float = l2(0.0)
     weight_decay: float = param(0.0, "decay of all weights, against a batch's mean loss", ge=0)

@@ -1,15 +1,13 @@
 """The output folder. An experiment replaces its own rows there, and leaves the others'."""
 
-import hashlib
 import json
-import re
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from harness import csvfile
-from harness.archive import atomic_write
+from harness.archive import atomic_write, file_name
 from harness.errors import InputError
 from harness.judge.report import Report
 from harness.judge.statistics import statistics_rows
@@ -39,7 +37,7 @@ class Folder:
 
     def add(self, report: Report) -> None:
         name = report.staged.experiment.name
-        self._write_own_files(report, _slug(name))
+        self._write_own_files(report, file_name(name))
         records = self._read_manifest() | {name: record_of(report)}
         # Those that the suite no longer has go last. They are never deleted.
         order = [
@@ -58,9 +56,12 @@ class Folder:
         self._write("manifest.json", json.dumps(manifest, indent=1, ensure_ascii=False) + "\n")
 
         def sections(suffix: str) -> list[str]:
-            return [self._read(f"tables/{_slug(each)}.{suffix}") for each in order]
+            return [self._read(f"tables/{file_name(each)}.{suffix}") for each in order]
 
-        title, contents = self.plan.title, [(_slug(each), records[each]["title"]) for each in order]
+        title, contents = (
+            self.plan.title,
+            [(file_name(each), records[each]["title"]) for each in order],
+        )
         self._write("report.md", "\n".join([f"# {text.escape_markdown(title)}\n", *sections("md")]))
         self._write("report.html", html.page(title, contents, sections("html")))
 
@@ -76,7 +77,7 @@ class Folder:
         self._write(f"tables/{slug}.html", html.section(report, slug, drawn))
         self._write(f"queries/{slug}.parquet", report.queries.to_parquet())
         if self.trec_files:
-            trec.export(report.staged, self.path / "trec" / slug, _slug)
+            trec.export(report.staged, self.path / "trec" / slug)
 
     def _read_manifest(self) -> dict[str, Any]:
         if not (written := self._read("manifest.json")):
@@ -110,11 +111,3 @@ class Folder:
     def _write(self, name: str, content: str | bytes) -> None:
         with atomic_write(self.path / name) as file:
             file.write(content.encode() if isinstance(content, str) else content)
-
-
-def _slug(name: str) -> str:
-    """A file name that steers no path, and that no other name gives."""
-    if re.fullmatch(r"[a-z0-9][a-z0-9._-]{0,80}", name):
-        return name
-    plain = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:60]
-    return f"{plain}_{hashlib.sha256(name.encode()).hexdigest()[:8]}"

@@ -61,6 +61,7 @@ def _about_data(staged: StagedData) -> Iterator[str]:
         yield "read from " + ", ".join(Path(path).name for path in staged.prepared.file_hashes)
     elif credit := dataset.build().credit:
         yield credit
+    yield from staged.prepared.notes
     yield f"{data.n_users:,} users, {data.n_items:,} items"
     if undated := [name for name in data.side if name.startswith("relation_")]:
         yield f"undated side data, which may leak: {', '.join(undated)}"

@@ -8,8 +8,8 @@ from typing import Any
 
 from harness.errors import InputError
 from harness.kinds.metric import Claim, Measure
-from harness.load.table import read_table
 from harness.params import Params, param
+from harness.read.table import read_table
 from harness.tasks import TASKS
 
 _COLUMNS = ["dataset", "model", "setting", "metric", "value"]

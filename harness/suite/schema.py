@@ -1,6 +1,6 @@
 """The keys of a suite, and the type of each."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import pydantic
 from pydantic import InstanceOf
@@ -41,7 +41,7 @@ class Node(Params):
 
 
 class Use(Node):
-    shorthand = "use"
+    shorthand: ClassVar[str | None] = "use"
     use: str
     with_: InstanceOf[Section] | None = param(None, alias="with")
 
@@ -56,6 +56,7 @@ class ModelUse(SplitUse):
 
 
 class DatasetEntry(Use):
+    shorthand = None  # an entry needs its split too
     prepare: InstanceOf[Items] | None = None
     split: SplitUse
     time_ties: Literal["random", "file"] = "random"

@@ -11,7 +11,7 @@ from harness.data.queries import Exam, Queries
 from harness.data.ragged import Ragged, run_offsets
 from harness.errors import InputError
 from harness.kinds.split import Part
-from harness.tasks.protocol import Rules
+from harness.tasks.protocol import Exclude, Rules
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +99,17 @@ def liked_items(held: Held) -> Questions:
     return Questions(_firsts(targets), targets, own.keep(held.parts[own.values] < held.part))
 
 
+def last_sessions(numbers: Ragged) -> np.ndarray:
+    """Whether each event is in its row's last session, given each one's session."""
+    return np.asarray(numbers.values == numbers.values[numbers.offsets[1:][numbers.rows] - 1])
+
+
+def exclusions(queries: Queries, exclude: Exclude) -> Ragged:
+    if exclude == "history":
+        return queries.history.then(queries.context).distinct()
+    return queries.context.keep(np.full(len(queries.context.values), exclude == "context"))
+
+
 def ranking_exam(held: Held, ask: Ask) -> Exam:
     data, asked = held.data, ask(held)
     past, exclude = asked.past, held.rules.exclude
@@ -107,7 +118,7 @@ def ranking_exam(held: Held, ask: Ask) -> Exam:
     numbers = past.holding(np.repeat(np.arange(len(runs)), runs))
     context = asked.context
     if context is None:
-        context = past.keep(numbers.values == numbers.values[past.offsets[1:][past.rows] - 1])
+        context = past.keep(last_sessions(numbers))
     queries = Queries(
         users=data.users[asked.moments],
         times=data.times[asked.moments],
@@ -117,12 +128,8 @@ def ranking_exam(held: Held, ask: Ask) -> Exam:
         n_items=data.n_items,
         in_session=asked.context is not None,
     )
-    if exclude == "history":
-        excluded = queries.history.then(queries.context).distinct()
-    else:
-        excluded = queries.context.keep(np.full(len(context.values), exclude == "context"))
     tie_seeds = random_keys(held.seed, np.arange(len(queries)))
-    exam = Exam(queries, asked.targets.pick(data.items), excluded, tie_seeds)
+    exam = Exam(queries, asked.targets.pick(data.items), exclusions(queries, exclude), tie_seeds)
     if held.rules.sampling is None:
         return exam
     from harness.tasks.sampling import negatives  # only this needs numba

@@ -7,7 +7,7 @@ from harness.data.interactions import Interactions
 from harness.data.queries import Exam
 from harness.data.ragged import Ragged
 from harness.errors import InputError
-from harness.load.text import read_sequences
+from harness.read.text import read_sequences
 from harness.tasks.protocol import Sampling
 
 

@@ -7,7 +7,16 @@
 Each check takes a model's class, and any parameters as keywords.
 """
 
+from harness.testing.by_hand import ranking_of
 from harness.testing.checks import CHECKS, check_learns, check_model
 from harness.testing.planted import PATTERNS, RATING_PATTERNS, planted
 
-__all__ = ["CHECKS", "PATTERNS", "RATING_PATTERNS", "check_learns", "check_model", "planted"]
+__all__ = [
+    "CHECKS",
+    "PATTERNS",
+    "RATING_PATTERNS",
+    "check_learns",
+    "check_model",
+    "planted",
+    "ranking_of",
+]

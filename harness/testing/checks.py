@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from harness.cells.cell import answer
+from harness.cells.store import Answers
 from harness.data.queries import Exam, Queries
 from harness.data.ranking import Ranking
-from harness.fit.cell import answer
-from harness.fit.store import Answers
 from harness.kinds.model import Model, RatingModel
 from harness.kinds.run import Run, Scorers, alone
 from harness.testing.planted import GROUP_SIZE, ITEMS, PATTERNS, RATING_PATTERNS, USERS, planted

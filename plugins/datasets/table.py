@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -9,18 +9,21 @@ import harness
 from harness import param
 from harness_plugins.common.columns import helpfulness, joined, trait_table
 from harness_plugins.common.yarkoni import TRAITS
+from harness_plugins.datasets.usual_columns import usual_columns
 
-RECBOLE = {"user": "user_id", "item": "item_id", "time": "timestamp"}
+AUTO = "auto"
+GUESTS = "; for guests, set 'guests' to drop, or to session to make each session a user"
 RELATIONS = ("complement", "substitute")
 
 
 class Table(harness.Dataset):
-    """Your own file, with a row for each event: delimited text (plain, .gz or .zip) or Parquet.
+    """Your own file, a row for each event: delimited text (plain, .gz or .zip), Parquet or xlsx.
 
     The header line and the separator are found by looking for the named columns, in any letter
     case. Ids stay text. Times are read in the usual spellings; where day and month could be either
     way round, `time_format` must say. With no `time`, the order of the rows is the order of events.
-    RecBole's `.inter` files need no column names.
+    The user, item and time are found by their usual names, and the table's note says which were
+    taken. With `user: null`, each session is a user.
 
     Side tables name users and items by the same columns as the events do.
     """
@@ -29,10 +32,13 @@ class Table(harness.Dataset):
 
     class Params(harness.Params):
         path: Path | list[Path] = param(help="one file, or several for the split `given`")
-        user: str = param("user", "the column of user ids")
-        item: str = param("item", "the column of item ids")
-        time: str | None = param("time", "the column of times, or null for none")
+        user: str | None = param(AUTO, "the column of user ids")
+        item: str = param(AUTO, "the column of item ids")
+        time: str | None = param(AUTO, "the column of times, or null for none")
         session: str | None = param(None, "the column of session ids")
+        guests: Literal["refuse", "drop", "session"] = param("refuse", "rows with no user")
+        event: str | None = param(None, "the column of the kind of event")
+        keep: list[str] = param([], "the kinds of event that count")
         rating: str | None = param(None, "the column of ratings")
         text: str | None = param(None, "the column of review text")
         helpful: str | None = param(None, "the column of a review's helpful votes")
@@ -42,6 +48,7 @@ class Table(harness.Dataset):
         category: str | None = param(None, "the column of the item's category")
         domain: str | None = param(None, "the column of the item's domain")
         content: list[str] = param([], "the columns that describe the item in words")
+        features: Path | None = param(None, "a table of items, whose other columns are numbers")
         relations: Path | None = param(
             None, "a table of items, with `other` and `relation` (complement or substitute)"
         )
@@ -60,15 +67,14 @@ class Table(harness.Dataset):
             content = {f"text{number}": column for number, column in enumerate(self.content)}
             return {name: column for name, column in named.items() if column} | content
 
-        @classmethod
-        def completed(cls, given: Any) -> Any:
-            recbole = str(given.get("path")).rstrip("']").endswith(".inter")  # of a list, the last
-            return given.with_defaults(RECBOLE) if recbole else given
-
         def check(self) -> None:
             problems = {
+                "'traits' needs 'user'": self.traits and not self.user,
                 "'path' is empty": not self.paths,
-                "'user' and 'item' name the same column": self.item.lower() == self.user.lower(),
+                "'user' and 'item' name the same column": self.item == self.user != AUTO,
+                "'event' and 'keep' go together": bool(self.event) != bool(self.keep),
+                "to make each session a user, name the 'session' column": not self.session
+                and (not self.user or self.guests == "session"),
                 "'time_format' has no use without 'time'": self.time_format and not self.time,
                 "'votes' has no use without 'helpful'": self.votes and not self.helpful,
                 "'items' needs 'category', 'domain' or 'content'": self.items
@@ -79,30 +85,88 @@ class Table(harness.Dataset):
 
     def files(self) -> Sequence[Path]:
         p = self.params
-        return [*p.paths, *filter(None, [p.traits, p.items, p.relations])]
+        return [*p.paths, *filter(None, [p.traits, p.items, p.features, p.relations])]
 
     def load(self, paths: Sequence[Path]) -> harness.Tables:
-        p = self.params
-        columns = [p.user, p.item, p.time, p.session, p.rating, p.text, p.helpful, p.votes]
+        self.notes: list[str] = []
+        self.params = p = self.with_usual_columns()
+        columns = [p.event, p.user, p.item, p.time, p.session, p.rating, p.text, p.helpful, p.votes]
         columns += [] if p.items else p.item_columns.values()
-        tables = [self.read(path, *filter(None, columns)) for path in p.paths]
+        tables = [self.wanted_rows(self.read(path, *filter(None, columns))) for path in p.paths]
         frames, dated = zip(*map(self.events, tables), strict=True)
         if p.items:
             tables = [self.read(p.items, p.item, *p.item_columns.values())]
+        items = [self.items(tables)] if p.item_columns else []
+        items += [self.features(p.features)] if p.features else []
         return harness.Tables(
             joined(frames),
             users=self.users(p.traits) if p.traits else None,
-            items=self.items(tables) if p.item_columns else None,
+            items=pd.concat(items, axis=1) if items else None,
             relations=self.relations(p.relations) if p.relations else {},
             dated=all(dated),
+            notes=self.notes,
         )
+
+    def with_usual_columns(self) -> Any:
+        p, taken = self.params, {}
+        roles = [role for role in ("user", "item", "time") if getattr(p, role) == AUTO]
+        named = [name for name in (p.user, p.item, p.time, p.rating) if name and name != AUTO]
+        found = usual_columns(p.paths[0], p.encoding, named) if roles else {}
+        for role in roles:
+            if len(found[role]) != 1:
+                header = ", ".join(
+                    found[role] or harness.column_names(p.paths[0], named or [role], p.encoding)
+                )
+                raise harness.InputError(
+                    f"{p.paths[0]}: cannot tell which column is the {role}, of {header:.300}; "
+                    f"name it with '{role}'" + (", or set that to null" if role != "item" else "")
+                )
+            taken[role] = found[role][0]
+        if taken:
+            self.notes.append(
+                "took " + ", ".join(f"'{name}' as the {role}" for role, name in taken.items())
+            )
+        return p.model_copy(update=taken)
+
+    def wanted_rows(self, table: harness.TextTable) -> harness.TextTable:
+        p = self.params
+        if p.event:
+            kinds = pd.Index(table.columns[p.event]).str.casefold()
+            for kind in set(p.keep):
+                if kind.casefold() not in kinds:
+                    hint = harness.suggest(kind, table.columns[p.event].categories[:50])
+                    raise harness.InputError(f"{table.path}: no event is '{kind}'; {hint}")
+            table = self.counted(
+                table, kinds.isin([kind.casefold() for kind in p.keep]), "of other events"
+            )
+        if p.user and p.guests == "drop":
+            table = self.counted(table, np.asarray(table.columns[p.user] != ""), "of guests")
+        return table
+
+    def counted(self, table: harness.TextTable, wanted: np.ndarray, what: str) -> harness.TextTable:
+        if not wanted.any():
+            raise harness.InputError(f"{table.path}: all rows are {what}")
+        self.notes.append(f"dropped {np.count_nonzero(~wanted):,} rows {what}")
+        return table.where(wanted)
+
+    def user_ids(self, table: harness.TextTable) -> Any:
+        p = self.params
+        if not p.user:
+            return table.ids(p.session)
+        if p.guests != "session":
+            return table.ids(p.user, GUESTS)
+        # Spaces around an id are dropped, so no user's id begins with one.
+        users, sessions = (
+            pd.Series(each, dtype=str) for each in (table.columns[p.user], table.ids(p.session))
+        )
+        return users.where(users != "", " guest " + sessions)
 
     def read(self, path: Path, *columns: str) -> harness.TextTable:
         return harness.read_table(path, columns, encoding=self.params.encoding)
 
     def events(self, table: harness.TextTable) -> tuple[pd.DataFrame, bool]:
         p, dated = self.params, False
-        events: dict[str, Any] = {"user": table.ids(p.user), "item": table.ids(p.item)}
+        events: dict[str, Any] = {"user": self.user_ids(table), "item": table.ids(p.item)}
         if p.time:
             events["time"], dated = table.times(p.time, p.time_format)
         if p.session:
@@ -127,6 +191,16 @@ class Table(harness.Dataset):
         if words := [items.pop(name) for name in p.item_columns if name.startswith("text")]:
             items["text"] = list(map(" ".join, zip(*words, strict=True)))
         return items[~items.index.duplicated()]
+
+    def features(self, path: Path) -> pd.DataFrame:
+        item = self.params.item
+        names = harness.column_names(path, [item], self.params.encoding)
+        names = [name for name in names if harness.fold_name(name) != harness.fold_name(item)]
+        table = self.read(path, item, *names)
+        if (repeated := pd.Index(table.ids(item)).duplicated()).any():
+            raise table.error(item, str(table.ids(item)[repeated][0]), "has more than one row")
+        columns = {f"features.{name}": table.numbers(name) for name in names}
+        return pd.DataFrame(columns, index=list(table.ids(item)))
 
     def relations(self, path: Path) -> dict[str, pd.DataFrame]:
         table = self.read(path, self.params.item, "other", "relation")

@@ -49,7 +49,7 @@ class Hybrid(harness.Ranker, harness.RatingModel):
             raise harness.ModelError("with no validation data, hybrid needs its 'weights'")
         self.parts: list[Any] = [run.fit_child(child, train) for child in self.params.models]
         if self.params.weights is None and run.can_validate:
-            run.choices["weights"] = self.search(run)
+            run.choices["weights"] = self.search(run).tolist()
         self.weights = np.array(run.choices.get("weights", self.params.weights), np.float32)
 
     def search(self, run: harness.Run) -> np.ndarray:

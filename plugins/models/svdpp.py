@@ -5,7 +5,9 @@ from harness_plugins.common.factors import FactorParams, Factors, Sgd
 
 
 class SvdPlusPlus(Factors):
-    """SVD++ (Koren 2008), by SGD. With N(u) the user's training items:
+    """SVD++ (Koren 2008), by SGD.
+
+    With N(u) the user's training items:
 
         rhat = mu + b_u + b_i + q_i . (p_u + |N(u)|^-1/2 sum over j in N(u) of y_j)
 

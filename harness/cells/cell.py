@@ -9,12 +9,12 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
+from harness.cells.rank import listed_depth, rank_each
+from harness.cells.rate import rate
+from harness.cells.store import Answers, Training, write_cell
 from harness.data.queries import Exam
 from harness.data.ratings import RatingExam
 from harness.fingerprint import Fingerprints, key_of
-from harness.fit.rank import rank_each
-from harness.fit.rate import rate
-from harness.fit.store import Answers, Training, write_cell
 from harness.hooks import Epoch
 from harness.kinds.metric import Measure
 from harness.kinds.plugin import Choice
@@ -77,24 +77,28 @@ def compute(cell: Cell, path: Path, on_epoch: Callable[[Epoch], None]) -> None:
     model = cell.model.build()
     on_scale = getattr(model, "on_scale", True)
     run = last = Run(task, cell.seed, cell.device, cell.threads, on_epoch=on_epoch)
-    if problem.validation:
+    if problem.validation and model.validates:
         run.validator = partial(validate, problem.validation, cell.select, on_scale=on_scale)
     with threadpool_limits(cell.threads):
         started = time.perf_counter()
-        model.fit(model.view(problem.train), run)
+        model.fit(model.view(problem.train if run.can_validate else problem.final_train), run)
         merit = run.validate(model.scorer(task)) if run.can_validate else math.nan
-        if problem.refit and cell.tested:
+        if problem.refit and cell.tested and run.can_validate:
             model, last = cell.model.build(), replace(run, validator=None, epochs=[])
             model.fit(model.view(problem.refit), last)
         fitted, scorer = time.perf_counter(), model.scorer(task)
-        answers = None
+        answers, depth = None, None
         if cell.tested:
             [answers] = answer(problem.test, alone(scorer), cell.list_length, on_scale)
+            if model.lists_only and isinstance(problem.test, Exam):
+                depth = listed_depth(scorer, problem.test)
     training = Training(
         fit_seconds=fitted - started,
         score_seconds=time.perf_counter() - fitted,
         validation=None if math.isnan(merit) else cell.select.sign * merit,
         epochs=len(last.epochs),
         curve=[(epoch.loss, epoch.validation) for epoch in run.epochs],
+        choices=run.choices,
+        depth=depth,
     )
     write_cell(path, answers, training)

@@ -31,9 +31,9 @@ def records(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[st
         line = reader.line_num + 1
 
 
-def fold(name: str) -> str:
-    """A column's name without its case, its spacing or RecBole's type."""
-    return re.sub(r":(token|float)(_seq)?$", "", " ".join(name.casefold().split()))
+def fold_name(name: str) -> str:
+    """A column's name without its case, spacing, punctuation or RecBole's type."""
+    return re.sub(r":(token|float)(_seq)?$|[\W_]", "", name.casefold()) or name
 
 
 def find_layout(path: Path, lines: Sequence[str], wanted: Sequence[str]) -> Layout:
@@ -47,10 +47,10 @@ def find_layout(path: Path, lines: Sequence[str], wanted: Sequence[str]) -> Layo
                 layouts.append(Layout(separator, names, number))
     if not layouts:
         raise InputError(f"{path} is empty")
-    folded = set(map(fold, wanted))
+    folded = set(map(fold_name, wanted))
 
     def fit(layout: Layout) -> tuple[int, int]:
-        found = len(folded.intersection(map(fold, layout.names)))
+        found = len(folded.intersection(map(fold_name, layout.names)))
         return found, 0 if found == len(folded) else len(layout.names)
 
     return max(layouts, key=fit)  # the first of the best
@@ -58,7 +58,7 @@ def find_layout(path: Path, lines: Sequence[str], wanted: Sequence[str]) -> Layo
 
 def column_number(place: str, names: Sequence[str], wanted: str) -> int:
     matches = [number for number, name in enumerate(names) if name == wanted] or [
-        number for number, name in enumerate(names) if fold(name) == fold(wanted)
+        number for number, name in enumerate(names) if fold_name(name) == fold_name(wanted)
     ]
     if not matches:
         raise InputError(f"{place}: no column '{wanted}'; {suggest(wanted, names):.300}")

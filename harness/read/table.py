@@ -1,86 +1,22 @@
-"""Reads the wanted columns of a table as text, and names the line of any fault."""
+"""Reads the wanted columns of a table as text."""
 
 import glob
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
-import numpy as np
 import pandas as pd
 
 from harness.errors import InputError, explain
-from harness.load import header
-from harness.load.header import Layout
-from harness.load.text import open_text, wrong_encoding
-from harness.load.times import BadTimeError, parse_times
+from harness.read import header
+from harness.read.columns import TextTable
+from harness.read.header import Layout
+from harness.read.text import open_text, unreadable, wrong_encoding
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
-
-
-@dataclass(frozen=True, eq=False)
-class TextTable:
-    """Columns of text, by the names under which they were asked for."""
-
-    path: Path
-    encoding: str
-    layout: Layout
-    columns: Mapping[str, pd.Categorical]
-
-    def ids(self, column: str) -> pd.Categorical:
-        values = self.columns[column]
-        if "" in values.categories:
-            raise self.error(column, "", "is empty")
-        return values
-
-    def times(self, column: str, time_format: str | None = None) -> tuple[np.ndarray, bool]:
-        """Microseconds since 1970, and whether they are dates or only an order."""
-        values = self.ids(column)
-        try:
-            times, dated = parse_times(values.categories, time_format)
-        except BadTimeError as bad:
-            raise self.error(column, bad.value, bad.problem) from None
-        return times[values.codes], dated
-
-    def numbers(self, column: str, missing: Sequence[str] = ()) -> np.ndarray:
-        """Numbers, with a point or a comma for decimals. The texts in `missing` become NaN."""
-        values = self.columns[column] if "" in missing else self.ids(column)
-        texts = values.categories
-        numbers = np.asarray(
-            pd.to_numeric(texts.str.replace(",", ".").to_series(), errors="coerce"), float
-        )
-        if (bad := ~np.isfinite(numbers) & ~texts.isin(missing)).any():
-            raise self.error(column, texts[bad][0], "is not a number")
-        if (unclear := texts.str.fullmatch(r"[1-9][0-9]{0,2},[0-9]{3}")).any():
-            raise self.error(column, texts[unclear][0], "could be thousands or decimals")
-        return np.asarray(numbers[values.codes])
-
-    def first_of_each(self, key: str, **columns: str) -> pd.DataFrame:
-        """A table of users or items: for each id in `key`, these columns of its first row."""
-        ids = self.columns[key]
-        first = np.flatnonzero(~pd.Series(ids.codes).duplicated())
-        values = {name: self.columns[column][first] for name, column in columns.items()}
-        return pd.DataFrame(values, index=pd.Index(ids[first]).astype(str))
-
-    def error(self, column: str, value: str, problem: str) -> InputError:
-        """An error about the first line that has this value in this column."""
-        shown = f": {value!r:.60}" if value else ""
-        return InputError(f"{self._place(column, value)}: column '{column}'{shown} {problem}")
-
-    def _place(self, column: str, value: str) -> str:
-        if not self.layout.separator:
-            return f"{self.path}, row {np.argmax(self.columns[column] == value) + 1}"
-        number = header.column_number(str(self.path), self.layout.names, column)
-        with open_text(self.path, self.encoding) as text:
-            rows = islice(text, self.layout.header_line, None)
-            for line, fields in header.records(rows, self.layout.separator):
-                if any(fields) and fields[number : number + 1] == [value]:
-                    return f"{self.path}:{line + self.layout.header_line}"
-        return str(self.path)
 
 
 def read_table(
@@ -125,6 +61,27 @@ def read_table(
     return TextTable(path, encoding, layout, found)
 
 
+def column_names(path: Path, likely: Sequence[str], encoding: str = "utf-8") -> list[str]:
+    """A table's header: the line that holds the most of these names."""
+    if path.suffix.lower() == ".parquet":
+        from pyarrow import ArrowException, parquet
+
+        try:
+            with unreadable(path), path.open("rb") as file:
+                return list(parquet.read_schema(file).names)
+        except ArrowException as error:
+            raise InputError(f"{path} cannot be read as a table: {error}") from error
+    with open_text(path, encoding) as text:
+        return list(header.find_layout(path, _first_lines(text, path, encoding), likely).names)
+
+
+def _first_lines(text: TextIO, path: Path, encoding: str) -> list[str]:
+    lines = [text.readline(header.MAX_LINE_LENGTH) for _ in range(header.MAX_LINES_ABOVE + 1)]
+    if "\0" in lines[0]:
+        raise wrong_encoding(path, encoding)
+    return lines
+
+
 def _quoted(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
@@ -145,9 +102,7 @@ def _delimited(
 ) -> tuple[Layout, str]:
     # DuckDB reads a copy of the rows alone: unpacked, in UTF-8, with one kind of line end.
     with open_text(path, encoding) as text, rows.open("w", encoding="utf-8", newline="") as copy:
-        lines = [text.readline(header.MAX_LINE_LENGTH) for _ in range(header.MAX_LINES_ABOVE + 1)]
-        if "\0" in lines[0]:
-            raise wrong_encoding(path, encoding)
+        lines = _first_lines(text, path, encoding)
         layout = layout or header.find_layout(path, lines, wanted)
         copy.writelines(lines[layout.header_line :])
         shutil.copyfileobj(text, copy, 1 << 22)

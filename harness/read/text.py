@@ -1,5 +1,6 @@
-"""Opens a data file as text, whether plain, gzipped or alone in a zip."""
+"""Opens a data file as text, whether plain, gzipped, alone in a zip, or a spreadsheet."""
 
+import csv
 import gzip
 import io
 import zipfile
@@ -24,6 +25,9 @@ def unreadable(path: Path) -> Iterator[None]:
 @contextmanager
 def open_text(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
     """Lines end in a newline alone, and a byte-order mark is dropped."""
+    if path.suffix.lower() == ".xlsx":
+        yield _first_sheet(path)
+        return
     with unreadable(path), ExitStack() as stack:
         raw: IO[bytes] | Any
         if path.suffix.lower() == ".zip":
@@ -41,6 +45,26 @@ def open_text(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
             yield text
         except UnicodeError as error:
             raise wrong_encoding(path, encoding) from error
+
+
+def _first_sheet(path: Path) -> TextIO:
+    try:
+        from python_calamine import CalamineError, load_workbook
+    except ImportError:
+        raise InputError(f"{path} needs python-calamine: install harness's extra 'xlsx'") from None
+    try:
+        sheet = load_workbook(path).get_sheet_by_index(0, load_merged_cells=False)
+        rows = sheet.to_python(skip_empty_area=False)
+    except (CalamineError, OSError) as error:
+        raise InputError(f"{path} cannot be read as a spreadsheet: {error}") from error
+    text = io.StringIO()
+    # A spreadsheet holds the id 7 as 7.0.
+    cells = (
+        [int(v) if isinstance(v, float) and v.is_integer() else v for v in row] for row in rows
+    )
+    csv.writer(text, lineterminator="\n").writerows(cells)
+    text.seek(0)
+    return text
 
 
 def wrong_encoding(path: Path, encoding: str) -> InputError:

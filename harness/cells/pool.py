@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from harness import registry
+from harness.cells.cell import Cell, compute, problem_of
 from harness.errors import explain
 from harness.fingerprint import Fingerprints
-from harness.fit.cell import Cell, compute, problem_of
 from harness.hooks import CellName, Epoch
 
 OnEpoch = Callable[[CellName, Epoch], None]

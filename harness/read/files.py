@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from harness.errors import InputError, UnavailableError
 from harness.kinds.dataset import File
-from harness.load.text import unreadable
+from harness.read.text import unreadable
 
 CONNECT_SECONDS, READ_SECONDS = 5, 30
 log = logging.getLogger("harness")

@@ -1,6 +1,7 @@
 """Ranks all items for each query, a block of queries at a time."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -8,18 +9,37 @@ from harness.data.queries import Exam
 from harness.data.ragged import Ragged
 from harness.data.ranking import Ranking
 from harness.errors import ModelError
-from harness.kinds.run import Scorers
+from harness.kinds.run import Scorer, Scorers
 
 # Queries x items is never held whole: a block has about this many scores.
 BLOCK_SCORES = 1 << 22
 MIN_BLOCK, MAX_BLOCK = 16, 512
 
 
-def rank_each(scorers: Scorers, exam: Exam, list_length: int = 0) -> list[Ranking]:
+def _blocks(exam: Exam) -> Iterator[Exam]:
     size = min(max(BLOCK_SCORES // exam.n_items, MIN_BLOCK), MAX_BLOCK)
-    pieces = defaultdict(list)
     for start in range(0, len(exam), size):
-        block = exam.take(np.arange(start, min(start + size, len(exam))))
+        yield exam.take(np.arange(start, min(start + size, len(exam))))
+
+
+def listed_depth(scorer: Scorer, exam: Exam) -> int | None:
+    """The fewest candidates of a query that have a finite score, unless all always have."""
+    short = []
+    for block in _blocks(exam):
+        listed = np.isfinite(scorer(block.queries))
+        listed[block.excluded.rows, block.excluded.values] = False
+        counts = listed.sum(axis=1)
+        if block.negatives is not None:
+            own = block.targets.then(block.negatives)
+            counts = own.sums(listed[own.rows, own.values])
+        whole = block.n_rivals + block.targets.sums(~block.targets.is_in(block.excluded))
+        short += counts[counts < whole].tolist()
+    return int(min(short)) if short else None
+
+
+def rank_each(scorers: Scorers, exam: Exam, list_length: int = 0) -> list[Ranking]:
+    pieces = defaultdict(list)
+    for block in _blocks(exam):
         for number, scores in enumerate(scorers(block.queries)):
             pieces[number].append(_mark(scores, block, min(list_length, exam.n_items)))
     return [
@@ -60,7 +80,7 @@ def _mark(scores: np.ndarray, block: Exam, length: int) -> tuple[np.ndarray, ...
 def _mark_columns(
     scores: np.ndarray, block: Exam, target_columns: Ragged, excluded_columns: Ragged, length: int
 ) -> tuple[np.ndarray, ...]:
-    from harness.fit import kernels  # a run from the cache does not pay for numba
+    from harness.cells import kernels  # a run from the cache does not pay for numba
 
     scores = np.require(
         scores, np.float32 if scores.dtype == np.float32 else np.float64, ["C", "W"]

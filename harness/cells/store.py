@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from harness import archive
 from harness.data.queries import Exam
@@ -19,6 +20,8 @@ class Training:
     validation: float | None  # the `select` metric of the finished model
     epochs: int  # of the model that took the test
     curve: list[tuple[float, float | None]]  # the loss and validation of each epoch
+    choices: dict[str, Any]  # what was decided on validation
+    depth: int | None  # how far down its rankings are known, if not all the way
 
 
 def write_cell(path: Path, answers: Answers | None, training: Training) -> None:

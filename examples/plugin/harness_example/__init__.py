@@ -1,0 +1,1 @@
+"""Two models, as a third party would package them."""

@@ -1,0 +1,37 @@
+"""The `harness` command. Each command imports what it needs, so that `--help` is quick."""
+
+import io
+import logging
+import sys
+
+import typer
+
+from harness.cli import models, plugins, suites
+from harness.cli.shared import BAD_INPUT, FAILED, complain, wants_traceback
+from harness.errors import HarnessError, ModelError, explain
+
+app = typer.Typer(
+    help="Benchmark recommender systems from YAML suites.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for commands in (suites, plugins, models):
+    app.add_typer(commands.app)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a label need not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
+    log = logging.getLogger("harness")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    try:
+        app(prog_name="harness")
+    except Exception as error:
+        if wants_traceback():
+            raise
+        known = isinstance(error, HarnessError)
+        complain(explain(error) + ("" if known else " (HARNESS_TRACEBACK=1 shows where)"))
+        sys.exit(BAD_INPUT if known and not isinstance(error, ModelError) else FAILED)

@@ -1,0 +1,60 @@
+"""The options and the output that commands have in common."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from harness.errors import printable
+
+FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+Suite = Annotated[str, Argument(help="A suite file, or the name of a shipped suite.")]
+Only = Annotated[list[str] | None, Option(metavar="EXPERIMENT", help="This one alone; repeatable.")]
+Plugins = Annotated[
+    list[Path] | None, Option("--plugin", metavar="FILE.py", help="Use this file's plugins too.")
+]
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="PATH=VALUE", help="Change the suite: experiments/main/seeds=[0]."),
+]
+DataDir = Annotated[Path | None, Option(help="Holds a folder for each dataset. Or HARNESS_DATA.")]
+CacheDir = Annotated[Path | None, Option(help="Holds finished cells. Or HARNESS_CACHE.")]
+Offline = Annotated[bool, Option("--offline", help="Download nothing. Or HARNESS_OFFLINE=1.")]
+Jobs = Annotated[int | None, Option(min=1, help="Cells at once; default one for each core.")]
+Threads = Annotated[int, Option(min=1, help="Threads for each cell.")]
+Device = Annotated[str, Option(help="cpu, cuda or auto.")]
+
+
+def say(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(printable(line), flush=True)
+
+
+def complain(message: str) -> None:
+    print(f"error: {printable(message)}", file=sys.stderr)
+
+
+def wants_traceback() -> bool:
+    return os.environ.get("HARNESS_TRACEBACK", "0") != "0"
+
+
+@contextmanager
+def progress() -> Iterator[list[object]]:
+    """The trackers that show a run."""
+    from harness.report.display import Display
+
+    display = Display()
+    try:
+        yield [display]
+    except KeyboardInterrupt:
+        display.close()
+        complain("interrupted; the cells that are in the cache will not be computed again")
+        raise typer.Exit(INTERRUPTED) from None
+    finally:
+        display.close()

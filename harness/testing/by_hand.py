@@ -1,0 +1,19 @@
+"""Small inputs for testing a metric."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from harness.cells.rank import rank_each
+from harness.data.chance import random_keys
+from harness.data.queries import Exam, Queries
+from harness.data.ragged import Ragged
+from harness.data.ranking import Ranking
+
+
+def ranking_of(scores: Sequence[Sequence[float]], targets: Sequence[Sequence[int]]) -> Ranking:
+    """From each query's score of every item, and its targets. Nothing is excluded."""
+    matrix, count = np.array(scores), len(targets)
+    queries = Queries.from_lists(range(count), [[]] * count, [[]] * count, matrix.shape[1])
+    exam = Exam(queries, Ragged.from_lists(targets), queries.context, random_keys(0, queries.users))
+    return rank_each(lambda block: [matrix[block.users]], exam, matrix.shape[1])[0]

@@ -1,0 +1,87 @@
+"""The plugins, folders and workers that running, exporting and fitting a suite have in common."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+
+from harness import folders, registry
+from harness.archive import atomic_write
+from harness.errors import InputError
+from harness.schedule import Scheduler
+from harness.stage import Stage
+from harness.suite.plan import Plan
+from harness.suite.planner import make_plan
+
+SuiteLike = str | Path | dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Workspace:
+    plan: Plan
+    stage: Stage
+    scheduler: Scheduler
+
+
+@contextmanager
+def workspace(
+    suite: SuiteLike,
+    *,
+    set: Sequence[str] = (),
+    data_dir: str | Path | None = None,
+    cache_dir: str | Path | None = None,
+    no_cache: bool = False,
+    offline: bool = False,
+    plugins: Sequence[str | Path] = (),
+    jobs: int | None = None,
+    threads: int = 1,
+    device: str = "cpu",
+    trackers: Sequence[object] = (),
+) -> Iterator[Workspace]:
+    if threads < 1 or (jobs is not None and jobs < 1):
+        raise InputError("'jobs' and 'threads' should be at least 1")
+    plugin_files = [Path(file).resolve() for file in plugins]
+    with ExitStack() as stack:
+        found = stack.enter_context(registry.including(plugin_files))
+        for tracker in (*(found.load("hook", name) for name in found.names("hook")), *trackers):
+            found.manager.register(tracker)
+        scratch = Path(stack.enter_context(TemporaryDirectory(prefix="harness-")))
+        plan = make_plan(_with_files(suite, scratch), set)
+        stage = Stage(
+            data_dir=folders.data_dir(data_dir),
+            cache_dir=scratch if no_cache else folders.cache_dir(cache_dir),
+            offline=folders.is_offline(offline),
+            device=_device(device),
+            threads=threads,
+        )
+        yield Workspace(plan, stage, Scheduler(jobs, plugin_files, found.manager.hook))
+
+
+def _with_files(value: Any, scratch: Path) -> Any:
+    """A suite with each DataFrame in it written to a file, so that it is read and keyed as one."""
+    if isinstance(value, pd.DataFrame):
+        content = value.to_parquet(index=False)
+        path = scratch / f"dataframe-{hashlib.sha256(content).hexdigest()[:8]}.parquet"
+        with atomic_write(path) as file:
+            file.write(content)
+        return path
+    if isinstance(value, dict):
+        return {key: _with_files(each, scratch) for key, each in value.items()}
+    return [_with_files(each, scratch) for each in value] if isinstance(value, list) else value
+
+
+def _device(name: str) -> str:
+    if name not in ("cpu", "cuda", "auto"):
+        raise InputError(f"unknown device '{name}'; choose from auto, cpu, cuda")
+    if name == "cpu":
+        return name
+    from harness.nn.device import has_cuda
+
+    if name == "cuda" and not has_cuda():
+        raise InputError("the device 'cuda' was asked for, and torch finds none")
+    return "cuda" if has_cuda() else "cpu"
