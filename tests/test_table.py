@@ -122,6 +122,11 @@ def test_small_numbers_are_an_order_until_their_unit_is_given():
     assert data.sessions.lengths.tolist() == [2, 1]
 
 
+def test_a_spreadsheets_serial_dates_are_never_taken_for_seconds_in_silence():
+    assert read(with_times(42766, 42767, "42779,0"), time_format="spreadsheet") == EVENTS
+    assert "taken as an order" in prepared("table", path="log.csv").notes[-1]
+
+
 def test_without_times_the_files_order_is_kept_and_sessions_belong_to_a_user():
     write("log.csv", "user,item,visit,kind\nu,c,2,C\nv,a,2,A\nu,a,1,A\nu,b,2,\n")
     data = prepared("table", path="log.csv", time=None, session="visit", category="kind").data

@@ -102,7 +102,7 @@ class Interactions:
         if not self.dated:
             raise InputError(
                 f"{asker} needs dates, and this data has only an order "
-                "(if its times count days or seconds, say which with 'time_format')"
+                "(if its times are counts, say of what with 'time_format')"
             )
         return np.asarray(self.times // DAY)
 

@@ -29,6 +29,8 @@ def parse_times(texts: pd.Index, time_format: str | None) -> tuple[np.ndarray, b
     """
     if time_format in UNITS:
         return _counted(texts, UNITS[time_format]), True
+    if time_format == "spreadsheet":  # days since 30 December 1899
+        return _counted(texts, DAY) - 25_569 * DAY, True
     if time_format in ("day-first", "month-first"):
         times = _spelt(texts, _DAY_FIRST if time_format == "day-first" else _MONTH_FIRST)
         return _complete(texts, times, f"is not a {time_format} date"), True

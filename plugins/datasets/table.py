@@ -7,13 +7,13 @@ import pandas as pd
 
 import harness
 from harness import param
-from harness_plugins.common.columns import helpfulness, joined, trait_table
+from harness_plugins.common.columns import helpfulness, joined
 from harness_plugins.common.yarkoni import TRAITS
+from harness_plugins.datasets import side_tables
 from harness_plugins.datasets.usual_columns import usual_columns
 
 AUTO = "auto"
 GUESTS = "; for guests, set 'guests' to drop, or to session to make each session a user"
-RELATIONS = ("complement", "substitute")
 
 
 class Table(harness.Dataset):
@@ -53,7 +53,9 @@ class Table(harness.Dataset):
             None, "a table of items, with `other` and `relation` (complement or substitute)"
         )
         time_format: str | None = param(
-            None, "day-first, month-first, days, seconds, milliseconds, microseconds, or as %d%m%y"
+            None,
+            "day-first, month-first, spreadsheet, days, seconds, milliseconds, microseconds, "
+            "or a pattern such as %d%m%y",
         )
         encoding: str = param("utf-8", "such as cp1252, latin-1 or utf-16")
 
@@ -94,15 +96,17 @@ class Table(harness.Dataset):
         columns += [] if p.items else p.item_columns.values()
         tables = [self.wanted_rows(self.read(path, *filter(None, columns))) for path in p.paths]
         frames, dated = zip(*map(self.events, tables), strict=True)
+        if p.time and not all(dated):
+            self.notes.append(f"'{p.time}' holds small numbers, taken as an order and not as dates")
         if p.items:
             tables = [self.read(p.items, p.item, *p.item_columns.values())]
-        items = [self.items(tables)] if p.item_columns else []
-        items += [self.features(p.features)] if p.features else []
+        items = [side_tables.descriptions(tables, p.item, p.item_columns)] if p.item_columns else []
+        items += [side_tables.features(p.features, p.item, p.encoding)] if p.features else []
         return harness.Tables(
             joined(frames),
-            users=self.users(p.traits) if p.traits else None,
+            users=side_tables.traits(p.traits, p.user, p.encoding) if p.traits else None,
             items=pd.concat(items, axis=1) if items else None,
-            relations=self.relations(p.relations) if p.relations else {},
+            relations=side_tables.relations(p.relations, p.item, p.encoding) if p.relations else {},
             dated=all(dated),
             notes=self.notes,
         )
@@ -179,34 +183,3 @@ class Table(harness.Dataset):
             counts = [np.nan_to_num(table.numbers(c, [""])) for c in (p.helpful, p.votes) if c]
             events["helpfulness"] = helpfulness(*counts)
         return pd.DataFrame(events), dated
-
-    def users(self, path: Path) -> pd.DataFrame:
-        table = self.read(path, self.params.user, *TRAITS)
-        scores = [table.numbers(trait, ["", "NA", "NULL"]) for trait in TRAITS]
-        return trait_table(table.ids(self.params.user), scores)
-
-    def items(self, tables: Sequence[harness.TextTable]) -> pd.DataFrame:
-        p = self.params
-        items = pd.concat([t.first_of_each(p.item, **p.item_columns).astype(str) for t in tables])
-        if words := [items.pop(name) for name in p.item_columns if name.startswith("text")]:
-            items["text"] = list(map(" ".join, zip(*words, strict=True)))
-        return items[~items.index.duplicated()]
-
-    def features(self, path: Path) -> pd.DataFrame:
-        item = self.params.item
-        names = harness.column_names(path, [item], self.params.encoding)
-        names = [name for name in names if harness.fold_name(name) != harness.fold_name(item)]
-        table = self.read(path, item, *names)
-        if (repeated := pd.Index(table.ids(item)).duplicated()).any():
-            raise table.error(item, str(table.ids(item)[repeated][0]), "has more than one row")
-        columns = {f"features.{name}": table.numbers(name) for name in names}
-        return pd.DataFrame(columns, index=list(table.ids(item)))
-
-    def relations(self, path: Path) -> dict[str, pd.DataFrame]:
-        table = self.read(path, self.params.item, "other", "relation")
-        kinds = table.ids("relation")
-        for kind in kinds.categories:
-            if kind.lower() not in RELATIONS:
-                raise table.error("relation", kind, "is neither complement nor substitute")
-        pairs = pd.DataFrame({"item": table.ids(self.params.item), "other": table.ids("other")})
-        return {name: pairs[pd.Index(kinds).str.lower() == name].astype(str) for name in RELATIONS}
