@@ -132,10 +132,17 @@ def test_a_replaced_dataset_is_not_comparable_but_its_order_is(values, tau):
         ),
         ("toy,top,,auc,high", "p.csv:2: column 'value': 'high' is not a number"),
         ("toy,top,,auc,0.1\ntoy,top,,AUC,0.2", "AUC of toy top is given twice"),
-        ("tou,top,,auc,0.1", "p.csv is about tou, and this experiment is not"),
     ],
 )
 def test_a_mistake_in_published_numbers_is_refused(rows, message):
     write("p.csv", HEADER + rows)
     with pytest.raises(harness.InputError, match=re.escape(message)):
         make_plan(suite(published=[{"source": "P", "file": "p.csv"}]))
+
+
+def test_numbers_about_other_data_are_said_to_be_so():
+    write("p.csv", HEADER + "elsewhere,top,,auc,0.1")
+    report = (
+        run(suite(published=[{"source": "P", "file": "p.csv"}])).out / "report.md"
+    ).read_text()
+    assert "Against P: none of its numbers is about these datasets." in report

@@ -127,7 +127,7 @@ def test_groups_and_grids_expand_in_order():
 
 
 def test_like_and_set():
-    text = SUITE + "    exclude: none\n  b: {like: main, seeds: [7], exclude: null}\n"
+    text = SUITE + "    exclude: none\n  b: {like: main, seeds: [7], exclude: null, expect: null}\n"
     plan = planned(
         text, "seeds=[1, 2]", "experiments/main/models=[bpr]", "datasets/toy/with/users=9"
     )

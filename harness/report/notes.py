@@ -46,6 +46,10 @@ def notes(report: Report, *, failures: bool = False) -> Iterator[str]:
             "" if np.isnan(tau) else f"; the orders of the rows agree with Kendall's tau {tau:.2f}"
         )
         yield f"Against {source}: {counts}{order}."
+    compared = by_source(report.comparisons)
+    for source in dict.fromkeys(number.source.source for number in experiment.published):
+        if source not in compared:
+            yield f"Against {source}: none of its numbers is about these datasets."
     if failures:
         yield from (f"Failed: {name}: {why.message}" for name, why in report.failures.items())
     ran = {data.data.label for data in datasets}

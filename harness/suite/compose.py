@@ -146,4 +146,9 @@ def _resolve_like(entries: Section, name: str, chain: list[str]) -> Any:
     if len(chain) == MAX_CHAIN:
         raise spot.where.error(f"'like' goes through more than {MAX_CHAIN} entries")
     base = _resolve_like(entries, other, [*chain, name])
-    return merge(base, entry) if isinstance(base, Section) else base
+    if not isinstance(base, Section):
+        return base
+    merged = merge(base, entry)
+    for key in [key for key, value in merged.items() if value is None]:
+        del merged[key]  # a null that found nothing in the other entry to delete
+    return merged

@@ -16,7 +16,7 @@ from harness.prepare import Source, choose_steps
 from harness.suite import schema, yaml_reader
 from harness.suite.compose import compose, find_suite
 from harness.suite.plan import Data, Experiment, Plan, Point, Row
-from harness.suite.published import plain, read_numbers
+from harness.suite.published import read_numbers
 from harness.suite.search import Budget, plan_search
 from harness.tasks import TASKS
 from harness.tasks.protocol import Rules
@@ -230,14 +230,6 @@ def _check_experiment(
     for row, data in itertools.product(rows, datasets):
         if row.search and not data.split.params["validation"]:
             raise row.where.error(f"'tune' needs validation data, and '{data.label}' has none")
-    names = {plain(name) for data in datasets for name in (data.entry, data.stands_for) if name}
-    for place, source in enumerate(entry.published):
-        theirs = {number.dataset for number in experiment.published if number.source is source}
-        if names.isdisjoint(map(plain, theirs)):
-            raise entry.where("published", place).error(
-                f"{source.file.name} is about {', '.join(sorted(theirs))}, and this experiment is "
-                "not; rename one, or give a dataset entry 'stands_for'"
-            )
     for expectation in entry.expect:
         _check_expectation(expectation, experiment)
 
