@@ -32,11 +32,8 @@ def fit(
 ) -> Path:
     """The row is first run as in the suite, on its first seed and fold, to choose on validation."""
     folder = Path(to)
-    if (
-        folder.exists()
-        and not (folder / RECORD).exists()
-        and (folder.is_file() or any(folder.iterdir()))
-    ):
+    is_ours = all((folder / name).exists() for name in (RECORD, MODEL, DATA))
+    if folder.exists() and not is_ours and (folder.is_file() or any(folder.iterdir())):
         raise InputError(f"{folder} is in use, and is not a saved model")
     with workspace(suite, **options) as work:
         staged = work.stage.stage(_narrowed(work.plan, model, only, dataset))

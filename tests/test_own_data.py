@@ -290,6 +290,10 @@ def test_fit_and_load_refuse_what_is_unclear_or_not_theirs():
         harness.fit(path, "top", "saved")
     with pytest.raises(harness.InputError, match="in use"):
         harness.fit(path, "top", ".", only="main")
+    theirs = write("theirs/model.json", "another program's")
+    with pytest.raises(harness.InputError, match="in use"):
+        harness.fit(path, "top", "theirs", only="main")
+    assert theirs.read_text() == "another program's"
     with pytest.raises(harness.InputError, match="not a model that 'harness fit' saved"):
         harness.load(".")
     record = harness.fit(path, "top", "saved", only="main") / "model.json"
