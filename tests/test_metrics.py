@@ -118,3 +118,18 @@ def test_list_metrics_and_cut_offs_by_hand():
 def test_an_excluded_target_is_a_miss():
     ranking = ranked(np.array([[3.0, 2, 1]]), exam([[0]], 3, excluded=[[0]]))
     assert [per_query(name, ranking)[0] for name in ("recall@100", "mrr", "auc")] == [0, 0, 0]
+
+
+@pytest.mark.parametrize("levels", [1, 3, 200, 10**9])
+@pytest.mark.parametrize("length", [1, 10, 100, 900])
+def test_top_lists_of_a_large_catalogue_agree_with_ranks_and_with_a_sort(levels, length):
+    rng, n_items = np.random.default_rng(levels), 3001
+    scores = rng.integers(levels, size=(4, n_items)).astype(float)
+    scores[1].sort()
+    scores[2, rng.random(n_items) < 0.98] = -np.inf
+    excluded = [np.argsort(-row)[:60:2].tolist() for row in scores]
+    top = ranked(scores, exam([[0]] * 4, n_items, excluded), length).top
+    for row, gone, found in zip(scores, excluded, top, strict=True):
+        assert np.array_equal(row[found], -np.sort(-np.delete(row, gone))[:length])
+    ranks = ranked(scores, exam(top.tolist(), n_items, excluded), 0).ranks
+    assert ranks.tolist() == list(range(1, length + 1)) * 4

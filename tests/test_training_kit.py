@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 import torch
 from support import interactions, lists, plugin
+from torch.nn.functional import softplus
 
 import harness
 from harness import Ragged, nn
-from harness.nn import losses
+from harness.nn import losses, updates
 from harness.nn.candidates import AllItems, OwnNegatives, SharedNegatives
 from harness.nn.examples import Examples
 from harness.nn.optimizer import Optimizer
@@ -52,15 +53,58 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
     assert dropped.mean().item() == pytest.approx(1, abs=0.01)
 
 
-def test_losses_by_hand():
-    scores, ignored = torch.tensor([[2.0, 1.0, 9.0]]), torch.tensor([[False, False, True]])
+def test_dropout_masks_differ_from_step_to_step():
+    dropout, ones = nn.Dropout(0.5), torch.ones(20, 10)
+    kept = torch.stack([dropout(ones) > 0 for _ in range(400)]).flatten(1).float()
+    assert len(kept.unique(dim=0)) > 395
+    assert 0.38 < kept.mean(0).min() < kept.mean(0).max() < 0.62
 
-    def softplus(x):
-        return np.log1p(np.exp(x))
 
-    assert losses.softmax(scores, ignored).item() == pytest.approx(np.logaddexp(2, 1) - 2)
-    assert losses.bpr(scores, ignored).item() == pytest.approx(softplus(1 - 2) / 2)
-    assert losses.bce(scores, ignored).item() == pytest.approx(softplus(-2) + softplus(1))
+# The loss of one example, from its target's score and those of the negatives that count.
+FORMULAS = {
+    "softmax": lambda target, others: torch.cat([target[None], others]).logsumexp(0) - target,
+    "bpr": lambda target, others: softplus(others - target).sum() / 5,
+    "hinge": lambda target, others: (1 + others - target).relu().sum() / 5,
+    "bce": lambda target, others: softplus(-target) + softplus(others).sum(),
+}
+
+
+@pytest.mark.parametrize("name", FORMULAS)
+def test_a_loss_and_its_gradient_are_those_of_its_formula(name):
+    scores, ignored = (3 * torch.randn(7, 6)).requires_grad_(), torch.rand(7, 6) < 0.3
+    ignored[:, 0], before = False, scores.detach().clone()
+    ours = losses.mean_loss(name, scores, ignored.flatten().nonzero()[:, 0])
+    rows = zip(scores, ignored, strict=True)
+    theirs = sum(FORMULAS[name](row[0], row[~gone][1:]) for row, gone in rows) / 7
+    torch.testing.assert_close(ours, theirs)
+    torch.testing.assert_close(*(torch.autograd.grad(each, scores) for each in (ours, theirs)))
+    assert torch.equal(scores, before)
+
+
+@pytest.mark.parametrize("size", [(5, 3, 4), (300, 64, 512)])
+def test_shared_negatives_have_the_gradients_of_a_negative_for_each(size):
+    count, dim, n_negatives = size
+    shapes = (count, dim), (count + n_negatives, dim), (count + n_negatives,)
+    queries, vectors, bias = given = [torch.randn(each, requires_grad=True) for each in shapes]
+    ours = SharedNegatives(np.arange(count), np.arange(n_negatives), CPU).dot(*given)
+    every = queries @ vectors.T + bias
+    theirs = torch.cat([every.diagonal()[:, None], every[:, count:]], dim=1)
+    upstream = torch.randn_like(ours)
+    found = [(each, *torch.autograd.grad(each, given, upstream)) for each in (ours, theirs)]
+    torch.testing.assert_close(*found, atol=1e-3, rtol=1e-4)
+
+
+@pytest.mark.parametrize("unit_ball", [False, True])
+@pytest.mark.parametrize("n_moments", updates.MOMENTS.values())
+def test_the_update_for_other_devices_is_the_cpus(n_moments, unit_ball):
+    by_row = Ragged.places_by_value(np.array([4, 1, 4, 0]))
+    update = updates.Update(np.array([0, 1, 4]), by_row, np.array([0, 0.1, 0.5]), 0.3, 7, unit_ball)
+    start, grads = (torch.randn(6, 20) / 4, torch.rand(6, n_moments, 20)), torch.randn(4, 20) / 9
+    ends = [[each.clone() for each in start] for _ in range(2)]
+    updates.apply(*ends[0], grads, update)
+    updates.apply_by_torch(*ends[1], grads, update)
+    torch.testing.assert_close(*ends)
+    assert (ends[0][0] != start[0]).any(1).tolist() == [True, True, False, False, True, False]
 
 
 class Toy(nn.Network):
@@ -171,7 +215,7 @@ def test_training_outlasts_a_first_plateau_then_stops_and_keeps_the_best_epoch()
         seen.extend(scorers(problem.test.queries))
         return [next(verdicts)]
 
-    model = plugin("model", "bpr")(patience=2)
+    model = plugin("model", "fpmc")(patience=2)
     model.fit(problem.train, harness.Run(validator=validator))
     assert len(seen) == 7
     assert np.array_equal(model.score(problem.test.queries), seen[4])
@@ -179,7 +223,7 @@ def test_training_outlasts_a_first_plateau_then_stops_and_keeps_the_best_epoch()
 
 def test_without_validation_every_declared_epoch_runs():
     run = harness.Run()
-    plugin("model", "bpr")(epochs=7).fit(SMALL, run)
+    plugin("model", "fpmc")(epochs=7).fit(SMALL, run)
     assert [epoch.number for epoch in run.epochs] == [1, 2, 3, 4, 5, 6, 7]
 
 

@@ -6,6 +6,8 @@ numba's cache does not notice a change to a helper in another file, so all of th
 import numpy as np
 from numba import njit
 
+FEW = 400  # so many are put in order quicker by comparing all pairs than by sorting
+
 
 @njit(cache=True)
 def _tie_key(seed: np.uint64, item: int) -> np.uint64:
@@ -58,31 +60,67 @@ def rank_targets(
 
 
 @njit(cache=True)
-def _worse(score: float, key: np.uint64, other_score: float, other_key: np.uint64) -> bool:
-    return bool((score < other_score) | ((score == other_score) & (key > other_key)))
+def _group_maxima(row: np.ndarray, size: int) -> np.ndarray:
+    """Of several times `size` groups. A group is every so many items, so that this vectorises."""
+    groups = row[: max(8 * size // 64 * 64, 256)].copy()
+    for first in range(len(groups), len(row), len(groups)):
+        part = row[first : first + len(groups)]
+        for at in range(len(part)):
+            groups[at] = part[at] if part[at] > groups[at] else groups[at]
+    return groups
 
 
 @njit(cache=True)
-def _replace_worst(
-    scores: np.ndarray,
-    keys: np.ndarray,
-    items: np.ndarray,
-    size: int,
-    score: float,
-    key: np.uint64,
-    item: int,
-) -> None:
-    """Put an item in place of the root of a heap whose root is its worst."""
-    at = 0
-    while 2 * at + 1 < size:
-        child = 2 * at + 1
-        if child + 1 < size:
-            child += _worse(scores[child + 1], keys[child + 1], scores[child], keys[child])
-        if not _worse(scores[child], keys[child], score, key):
-            break
-        scores[at], keys[at], items[at] = scores[child], keys[child], items[child]
-        at = child
-    scores[at], keys[at], items[at] = score, key, item
+def _reached_by(values: np.ndarray, count: int) -> float:
+    """A high value that at least `count` reach: a quickselect that counts, and moves nothing."""
+    low, high, reached = -np.inf, np.inf, len(values)
+    for pivot in values:
+        if low < pivot < high:
+            reaching = 0
+            for at in range(len(values)):
+                reaching += values[at] >= pivot
+            if reaching < count:
+                high = pivot
+            else:
+                low, reached = pivot, reaching
+            if reached == count:
+                break
+    return low
+
+
+@njit(cache=True)
+def _in_order(scores: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    if len(scores) > FEW:
+        by_key = np.argsort(keys)
+        return by_key[np.argsort(-scores[by_key], kind="mergesort")]
+    order = np.empty(len(scores), np.int64)
+    for one in range(len(scores)):
+        score, key, ahead = scores[one], keys[one], 0
+        for other in range(len(scores)):
+            ahead += (scores[other] > score) | ((scores[other] == score) & (keys[other] < key))
+        order[ahead] = one
+    return order
+
+
+@njit(cache=True)
+def _best(row: np.ndarray, seed: np.uint64, size: int, space: np.ndarray) -> np.ndarray:
+    """At least the first `size` items, in order."""
+    groups = _group_maxima(row, size)
+    floor, count = _reached_by(groups, size), np.uint64(0)
+    for group in range(len(groups)):
+        if groups[group] >= floor:
+            for item in range(np.uint64(group), np.uint64(len(row)), np.uint64(len(groups))):
+                space[count] = item
+                count += np.uint64(row[item] >= floor)
+    items = space[:count]
+    keys = np.empty(len(items), np.uint64)
+    for at in range(len(items)):
+        keys[at] = _tie_key(seed, items[at])
+    if len(items) > 2 * size:  # many are tied at the floor, and only their keys can choose
+        claims = np.where(row[items] > floor, np.inf, -keys.astype(np.float64))
+        chosen = np.flatnonzero(claims >= _reached_by(claims, size))
+        items, keys = items[chosen], keys[chosen]
+    return np.asarray(items[_in_order(row[items], keys)])
 
 
 @njit(cache=True)
@@ -97,26 +135,11 @@ def top_lists(
     n_queries, n_items = scores.shape
     masked = np.full((n_queries, length), -1, np.int32)
     unmasked = np.empty((n_queries, length), np.int32)
-    excluded_for = np.full(n_items, -1)
+    excluded_for, space = np.full(n_items, -1), np.empty(n_items + 1, np.uint32)
     for query in range(n_queries):
-        row, seed = scores[query], seeds[query]
         gone = excluded[excluded_offsets[query] : excluded_offsets[query + 1]]
         excluded_for[gone] = query
-        size = min(length + len(gone), n_items)
-        best = np.full(size, -np.inf, row.dtype)
-        keys = np.full(size, np.iinfo(np.uint64).max, np.uint64)
-        items = np.zeros(size, np.int64)
-        floor = best[0]
-        for item in range(n_items):
-            if row[item] >= floor:
-                key = _tie_key(seed, item)
-                if not _worse(row[item], key, floor, keys[0]):
-                    _replace_worst(best, keys, items, size, row[item], key, item)
-                    floor = best[0]
-        for last in range(size - 1, 0, -1):  # moving the worst to the end sorts the heap
-            worst = items[0]
-            _replace_worst(best, keys, items, last, best[last], keys[last], items[last])
-            items[last] = worst
+        items = _best(scores[query], seeds[query], min(length + len(gone), n_items), space)
         unmasked[query] = items[:length]
         kept = items[excluded_for[items] != query][:length]
         masked[query, : len(kept)] = kept

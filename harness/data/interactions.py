@@ -142,7 +142,7 @@ class Interactions:
         """A user's events with the same label become one session, placed where it began."""
         by_label = np.lexsort((labels, self.users))
         groups = Ragged(by_label, run_offsets(self.users[by_label], labels[by_label]))
-        sessions = groups.take(np.argsort(by_label[groups.offsets[:-1]]))
+        sessions = groups.take(np.argsort(groups.firsts))
         regrouped = self.take(sessions.values)
         return replace(regrouped, session_offsets=sessions.offsets, has_sessions=True)
 

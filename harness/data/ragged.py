@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -31,7 +32,8 @@ def run_offsets(*keys: np.ndarray) -> np.ndarray:
 
 def stable_order(ids: np.ndarray) -> np.ndarray:
     """A stable argsort of indices, several times quicker than NumPy's."""
-    order: np.ndarray = np.sort((ids << 32) | np.arange(len(ids))) & 0xFFFFFFFF
+    keys = np.left_shift(ids, 32, dtype=np.int64) | np.arange(len(ids))
+    order: np.ndarray = np.sort(keys) & 0xFFFFFFFF
     return order
 
 
@@ -65,6 +67,12 @@ class Ragged:
             np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], ends - starts), offsets
         )
 
+    @classmethod
+    def places_by_value(cls, ids: np.ndarray) -> "Ragged":
+        """For each distinct id, in ascending order, the places where it stands."""
+        order = stable_order(ids)
+        return cls(order, run_offsets(ids[order]))
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
@@ -79,6 +87,11 @@ class Ragged:
     def rows(self) -> np.ndarray:
         """The row of each value."""
         return read_only(np.repeat(np.arange(len(self)), self.lengths))
+
+    @property
+    def firsts(self) -> np.ndarray:
+        """The first value of each row. None may be empty."""
+        return np.asarray(self.values[self.offsets[:-1]])
 
     @property
     def places(self) -> np.ndarray:
@@ -114,8 +127,13 @@ class Ragged:
 
     def is_first(self) -> np.ndarray:
         """Whether each value occurs for the first time in its row."""
-        first = np.zeros(len(self.values), bool)
-        first[np.unique(self._pairs(), return_index=True)[1]] = True
+        first = np.ones(len(self.values), bool)
+        # A few rows at a time, so that the sort stays in the processor's cache.
+        edges = self.offsets[np.searchsorted(self.offsets, np.arange(0, len(first), 1 << 16))]
+        for start, end in pairwise([*edges, len(first)]):
+            order = start + stable_order(self.values[start:end])
+            values, rows = self.values[order], self.rows[order]
+            first[order[1:]] = (values[1:] != values[:-1]) | (rows[1:] != rows[:-1])
         return first
 
     def is_last(self) -> np.ndarray:

@@ -4,8 +4,9 @@ from harness.nn.bags import Bags
 from harness.nn.batch import Batch
 from harness.nn.candidates import Candidates
 from harness.nn.gru import Gru
-from harness.nn.layers import Dropout, Embedding, Linear, linear, tanh, uniform
+from harness.nn.layers import Dropout, Embedding, Linear, tanh, uniform
 from harness.nn.network import Network
+from harness.nn.products import linear
 from harness.nn.ranker import NeuralRanker
 from harness.nn.settings import (
     Loss,

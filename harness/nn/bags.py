@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from harness.data.ragged import Ragged, offsets_of, stable_order
+from harness.data.ragged import Ragged
 from harness.nn.device import tensor
 
 
@@ -26,18 +26,25 @@ class Bags:
         return len(self.lists)
 
     @cached_property
-    def _distinct(self) -> tuple[np.ndarray, np.ndarray]:
-        return np.unique(self.lists.values, return_inverse=True)
+    def _members(self) -> Ragged:
+        """Of each distinct id."""
+        return Ragged.places_by_value(self.lists.values)
+
+    @cached_property
+    def _index(self) -> np.ndarray:
+        index = np.empty(len(self.lists.values), np.int64)
+        index[self._members.values] = self._members.rows
+        return index
 
     @cached_property
     def ids(self) -> Tensor:
         """The distinct ids."""
-        return tensor(self._distinct[0], self.device)
+        return tensor(self.lists.values[self._members.firsts], self.device)
 
     @cached_property
     def index(self) -> Tensor:
         """For each member, its place in `ids`."""
-        return tensor(self._distinct[1], self.device)
+        return tensor(self._index, self.device)
 
     @cached_property
     def owner(self) -> Tensor:
@@ -61,7 +68,7 @@ class Bags:
         The new ids are row numbers in the extra vectors followed by those of `self.ids`.
         """
         extras = Ragged(extra_of.copy(), np.arange(len(self) + 1)).keep(present[extra_of])
-        return Bags(extras.then(self.lists.holding(len(present) + self._distinct[1])), self.device)
+        return Bags(extras.then(self.lists.holding(len(present) + self._index)), self.device)
 
     def spread(self, values: Tensor) -> Tensor:
         """From a value for each distinct id, one for each member."""
@@ -95,7 +102,7 @@ class Bags:
 
     def padded(self, vectors: Tensor, length: int) -> Tensor:
         """Lists x length x dim: the last members of each list, with zeros on the left."""
-        recent = self.lists.holding(self._distinct[1]).last(length)
+        recent = self.lists.holding(self._index).last(length)
         grid = np.full((len(self), length), len(vectors))
         grid[recent.rows, length - recent.lengths[recent.rows] + recent.places] = recent.values
         return self._gather(vectors, grid)
@@ -105,7 +112,7 @@ class Bags:
         lists, shifts = self.lists, np.arange(width) - width // 2
         places = lists.places[:, None] + shifts
         inside = (places >= 0) & (places < lists.lengths[lists.rows, None])
-        around = self._distinct[1].take(np.arange(len(places))[:, None] + shifts, mode="clip")
+        around = self._index.take(np.arange(len(places))[:, None] + shifts, mode="clip")
         return self._gather(vectors, np.where(inside, around, len(vectors))).flatten(1)
 
     def _gather(self, vectors: Tensor, grid: np.ndarray) -> Tensor:
@@ -124,9 +131,7 @@ class Bags:
 
     @cached_property
     def _transposed(self) -> tuple[Tensor, Tensor, Tensor]:
-        ids, index = self._distinct
-        order = stable_order(index)
-        starts = offsets_of(np.bincount(index, minlength=len(ids)))[:-1]
+        order, starts = self._members.values, self._members.offsets[:-1]
         owners = self.lists.rows[order]
         return tensor(order, self.device), tensor(owners, self.device), tensor(starts, self.device)
 

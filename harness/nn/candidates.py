@@ -1,6 +1,7 @@
 """The items that a network scores, so that one `forward` serves both training and ranking."""
 
 from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,7 +10,8 @@ from torch import Tensor
 from harness.data.ragged import Ragged
 from harness.nn.bags import Bags
 from harness.nn.device import tensor
-from harness.nn.layers import Embedding, linear
+from harness.nn.layers import Embedding
+from harness.nn.products import linear, product, product_gradients
 
 
 class Candidates(ABC):
@@ -85,15 +87,10 @@ class SharedNegatives(Candidates):
     def __init__(self, targets: np.ndarray, negatives: np.ndarray, device: torch.device) -> None:
         self.targets, self.negatives, self.device = targets, np.sort(negatives), device
         self.ids = tensor(np.concatenate([targets, self.negatives]), device)
-        self.sizes = [len(targets), len(negatives)]
 
     def dot(self, queries: Tensor, vectors: Tensor, bias: Tensor | None = None) -> Tensor:
-        targets, negatives = vectors.split(self.sizes)
-        own, shared_bias = (queries * targets).sum(1), None
-        if bias is not None:
-            own_bias, shared_bias = bias.split(self.sizes)
-            own = own + own_bias
-        return torch.cat([own[:, None], linear(queries, negatives, shared_bias)], dim=1)
+        scores: Tensor = _SharedScores.apply(queries, vectors, bias)  # type: ignore[no-untyped-call]
+        return scores
 
     def _row_numbers(self, examples: np.ndarray, columns: np.ndarray) -> np.ndarray:
         return np.where(columns == 0, examples, len(self.targets) + columns - 1)
@@ -107,6 +104,33 @@ class SharedNegatives(Candidates):
         found = found[list_of]
         found[:, 0] = Ragged(self.targets, np.arange(len(found) + 1)).is_in(lists, list_of)
         return np.asarray(found)
+
+
+class _SharedScores(torch.autograd.Function):
+    """From the rows of the targets and then of the negatives, with no copy of the scores.
+
+    The last target's row is multiplied along with the negatives, to make room for column 0.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, queries: Tensor, vectors: Tensor, bias: Tensor | None) -> Tensor:
+        count, queries, vectors = len(queries), queries.contiguous(), vectors.contiguous()
+        ctx.save_for_backward(queries, vectors)
+        own = (queries * vectors[:count]).sum(1)
+        scores = product(queries, vectors[count - 1 :], None if bias is None else bias[count - 1 :])
+        scores[:, 0] = own if bias is None else own + bias[:count]
+        return scores
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
+        queries, vectors = ctx.saved_tensors
+        count, own = len(queries), grad[:, :1]
+        shared = vectors[count - 1 :].clone()
+        shared[0] = 0
+        queries_grad, shared_grad = product_gradients(queries, shared, grad)
+        bias_grad = torch.cat([own[:, 0], grad.sum(0)[1:]]) if ctx.needs_input_grad[2] else None
+        vectors_grad = torch.cat([own * queries, shared_grad[1:]])
+        return queries_grad.addcmul_(own, vectors[:count]), vectors_grad, bias_grad
 
 
 class OwnNegatives(Candidates):

@@ -1,10 +1,14 @@
 """torch's global state, set for one model and then put back."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
 import torch
+
+# With ordinary pages, making a large tensor takes longer than computing it.
+os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
 
 def has_cuda() -> bool:

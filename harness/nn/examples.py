@@ -45,22 +45,25 @@ class Examples:
     def __len__(self) -> int:
         return len(self.train) if self._all_items else self.train.n_sessions
 
+    @property
+    def batch_size(self) -> int:
+        # With only a few steps in an epoch, early stopping would give up before learning began.
+        return self.params.batch_size or min(max(len(self) // MIN_STEPS, MIN_BATCH), BATCH)
+
     def epoch(self, rng: np.random.Generator) -> Iterator[Lesson]:
         order = rng.permutation(len(self.units) - 1)
         starts, ends = self.units[order], self.units[order + 1]
         events = (
             Ragged.ranges(starts, ends).values if self._all_items else rng.integers(starts, ends)
         )
-        # With only a few steps in an epoch, early stopping would give up before learning began.
-        size = self.params.batch_size or min(max(len(events) // MIN_STEPS, MIN_BATCH), BATCH)
-        for first in range(0, len(events), size):
-            yield self._lesson(events[first : first + size])
+        for first in range(0, len(events), self.batch_size):
+            yield self._lesson(events[first : first + self.batch_size])
 
     def _lesson(self, events: np.ndarray) -> Lesson:
         train = self.train
         session_of = train.sessions.rows[events]
         groups = Ragged(session_of, run_offsets(session_of))
-        sessions = session_of[groups.offsets[:-1]]
+        sessions = groups.firsts
         starts = train.session_offsets[sessions]
         users = train.users[starts]
         pasts = Pasts(users, train.by_user.offsets[users], starts, train.items, train.sessions.rows)

@@ -1,33 +1,76 @@
-"""Each takes scores, with the target in column 0, and which columns are not to count."""
+"""Each takes scores, with the target in column 0, and the flat places of those not to count.
+
+It returns the mean loss and its gradient. Autograd would make several times as many passes over
+the scores, which are the largest array of a step.
+"""
+
+from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy, logsigmoid
+
+TINY = torch.finfo(torch.float32).tiny
 
 
-def softmax(scores: Tensor, ignored: Tensor) -> Tensor:
-    first = torch.zeros(len(scores), dtype=torch.long, device=scores.device)
-    return cross_entropy(_ruled_out(scores, ignored), first)
+def softmax(scores: Tensor, ignored: Tensor) -> tuple[Tensor, Tensor]:
+    flat = scores.data.view(-1)  # put back before autograd can see it
+    kept = flat[ignored]
+    flat[ignored] = -torch.inf
+    chances = scores.softmax(1)
+    flat[ignored] = kept
+    loss = _surprise(chances[:, 0]) / len(scores)
+    chances[:, 0] -= 1
+    return loss, chances.mul_(1 / len(scores))
 
 
-def bpr(scores: Tensor, ignored: Tensor) -> Tensor:
-    target, negatives = _ruled_out(scores, ignored).split([1, scores.shape[1] - 1], dim=1)
-    return -logsigmoid(target - negatives).mean()
+def bpr(scores: Tensor, ignored: Tensor) -> tuple[Tensor, Tensor]:
+    in_order = (scores[:, :1] - scores).sigmoid_()
+    in_order.view(-1)[ignored] = in_order[:, 0] = 1
+    return _pairwise(_surprise(in_order), 1 - in_order)
 
 
-def bce(scores: Tensor, ignored: Tensor) -> Tensor:
-    target, negatives = _ruled_out(scores, ignored).split([1, scores.shape[1] - 1], dim=1)
-    return -(logsigmoid(target).sum() + logsigmoid(-negatives).sum()) / len(scores)
+def hinge(scores: Tensor, ignored: Tensor) -> tuple[Tensor, Tensor]:
+    shortfalls = (scores - (scores[:, :1] - 1)).relu_()
+    shortfalls.view(-1)[ignored] = shortfalls[:, 0] = 0
+    return _pairwise(shortfalls.sum(), shortfalls.sign_())
 
 
-def hinge(scores: Tensor, ignored: Tensor) -> Tensor:
-    target, negatives = _ruled_out(scores, ignored).split([1, scores.shape[1] - 1], dim=1)
-    return torch.relu(1 + negatives - target).mean()
+def bce(scores: Tensor, ignored: Tensor) -> tuple[Tensor, Tensor]:
+    right = (-scores).sigmoid_()
+    right[:, 0] = scores[:, 0].sigmoid()
+    right.view(-1)[ignored] = 1
+    slopes = (1 - right).mul_(1 / len(scores))
+    slopes[:, 0] *= -1
+    return _surprise(right) / len(scores), slopes
 
 
-def _ruled_out(scores: Tensor, ignored: Tensor) -> Tensor:
-    # A score this low has no loss and no gradient. Adding is much quicker than `masked_fill`.
-    return torch.add(scores, ignored.view(torch.uint8).to(scores.dtype), alpha=-1e9)
+def _surprise(chances: Tensor) -> Tensor:
+    return -chances.clamp(min=TINY).log_().sum()
+
+
+def _pairwise(total: Tensor, slopes: Tensor) -> tuple[Tensor, Tensor]:
+    """The mean over pairs, from the total loss and its slope by each negative's score."""
+    pairs = slopes.numel() - len(slopes)
+    slopes[:, 0] = -slopes.sum(1)
+    return total / pairs, slopes.mul_(1 / pairs)
 
 
 LOSSES = {"softmax": softmax, "bpr": bpr, "bce": bce, "hinge": hinge}
+
+
+def mean_loss(name: str, scores: Tensor, ignored: Tensor) -> Tensor:
+    """A loss for `backward`. It may be added to others first, but not scaled."""
+    loss: Tensor = _Loss.apply(name, scores, ignored)  # type: ignore[no-untyped-call]
+    return loss
+
+
+class _Loss(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, name: str, scores: Tensor, ignored: Tensor) -> Tensor:
+        loss, slopes = LOSSES[name](scores.contiguous(), ignored)
+        ctx.save_for_backward(slopes)
+        return loss
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor, None]:
+        return None, ctx.saved_tensors[0], None

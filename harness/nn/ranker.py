@@ -15,7 +15,7 @@ from harness.nn.batch import Batch
 from harness.nn.candidates import AllItems, Candidates, OwnNegatives, SharedNegatives
 from harness.nn.device import seeded, tensor, working
 from harness.nn.examples import Examples
-from harness.nn.losses import LOSSES
+from harness.nn.losses import mean_loss
 from harness.nn.network import Network
 from harness.nn.optimizer import Optimizer
 from harness.nn.settings import TrainingParams
@@ -73,8 +73,8 @@ class NeuralRanker(Ranker):
                 batch, candidates = lesson.batch, self._draw(lesson.targets, rng)
                 ignored = candidates.among(lesson.positives, batch.past_of)
                 ignored[:, 0] = False
-                scores = self.network(batch, candidates)
-                loss = LOSSES[self.params.loss](scores, tensor(ignored, self.device))
+                places = tensor(np.flatnonzero(ignored), self.device)
+                loss = mean_loss(self.params.loss, self.network(batch, candidates), places)
                 (loss + self.network.extra_loss(rng)).backward()
                 optimizer.step(len(batch))
                 total += loss.detach() * len(batch)

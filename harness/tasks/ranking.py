@@ -48,17 +48,13 @@ class Questions:
 Ask = Callable[[Held], Questions]
 
 
-def _firsts(groups: Ragged) -> np.ndarray:
-    return np.asarray(groups.values[groups.offsets[:-1]])
-
-
 def one_of_session(held: Held) -> Questions:
     data = held.data
     sessions = held.grouped_by(data.sessions.rows)
     # Drawn by item and not by place, so that reordering a session leaves its target as it was.
     keys = random_keys(held.seed, data.sessions.rows[sessions.values], data.items[sessions.values])
     is_target = keys == np.minimum.reduceat(keys, sessions.offsets[:-1])[sessions.rows]
-    first = _firsts(sessions)
+    first = sessions.firsts
     return Questions(
         first, sessions.keep(is_target), held.known_before(first), sessions.keep(~is_target)
     )
@@ -82,7 +78,7 @@ def last_event(held: Held) -> Questions:
 
 def whole_session(held: Held) -> Questions:
     sessions = held.grouped_by(held.data.sessions.rows)
-    return Questions(_firsts(sessions), sessions, held.known_before(_firsts(sessions)))
+    return Questions(sessions.firsts, sessions, held.known_before(sessions.firsts))
 
 
 def liked_items(held: Held) -> Questions:
@@ -94,9 +90,9 @@ def liked_items(held: Held) -> Questions:
     targets = held.grouped_by(data.users, liked)
     if not len(targets):
         raise InputError(f"no {held.part.name.lower()} rating is high enough to be 'relevant'")
-    users = data.users[_firsts(targets)]
+    users = data.users[targets.firsts]
     own = Ragged.ranges(data.by_user.offsets[users], data.by_user.offsets[users + 1])
-    return Questions(_firsts(targets), targets, own.keep(held.parts[own.values] < held.part))
+    return Questions(targets.firsts, targets, own.keep(held.parts[own.values] < held.part))
 
 
 def last_sessions(numbers: Ragged) -> np.ndarray:
