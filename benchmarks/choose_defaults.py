@@ -46,7 +46,7 @@ SESSION_TRIALS = {
     "fossil": trained(
         {"alpha": 0.2, "order": 1}, {"alpha": 0.6}, {"alpha": 0.6, "order": 3, "l2": 1}
     ),
-    "bpr": trained({"negatives": 64}, {"negatives": 512}, {"negatives": 512, "l2": 0.2}),
+    "bpr": [{"lr": lr, "l2": l2} for lr in (0.02, 0.05) for l2 in (0.001, 0.002, 0.004)],
     "fpmc": trained({"negatives": 64}, {"negatives": 512}, {"negatives": 512, "l2": 0.2}),
     "cooccurrence": [{"alpha": a, "beta": b} for a in (0.5, 1) for b in (0, 0.25, 0.5)],
     "session-knn": [{"k": k, "sample": s} for k in (100, 500, 1000) for s in (1000, 5000)],

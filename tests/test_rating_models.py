@@ -12,7 +12,7 @@ from support import plugin
 
 import harness
 from harness.read.index import index_tables
-from harness_plugins.common import content, factors, neighbours
+from harness_plugins.common import content, factors, neighbours, sgd
 from harness_plugins.common.nonnegative import Factorisation, Peers
 
 USERS, ITEMS = 10, 9
@@ -240,8 +240,9 @@ def test_sgd_is_the_update_of_the_papers_one_rating_at_a_time(name):
     model = fitted(name, dim=dim, lr=lr, l2=l2, init_std=0.3, epochs=2, **own)
 
     rng = harness.Run().rng
-    p, q = rng.normal(0, 0.3, (USERS, dim)), rng.normal(0, 0.3, (ITEMS, dim))
-    y = np.zeros((ITEMS, dim)) if name == "mf" else rng.normal(0, 0.3, (ITEMS, dim))
+    p, q = (0.3 * rng.standard_normal((n, dim), "f").astype(float) for n in (USERS, ITEMS))
+    y = np.zeros((ITEMS, dim))
+    y += 0 if name == "mf" else 0.3 * rng.standard_normal((ITEMS, dim), "f")
     bu, bi, w, c = (
         np.zeros(USERS),
         np.zeros(ITEMS),
@@ -261,9 +262,9 @@ def test_sgd_is_the_update_of_the_papers_one_rating_at_a_time(name):
         return MEAN + bu[u] + bi[i] + q[i] @ user + neighbourhood, user, norm, known, weight
 
     for _ in range(2):
-        order, draws = rng.permutation(USERS), np.full(R.shape, np.inf)
-        draws[RATED] = rng.random(RATED.sum())
-        steps = [(u, i) for u in order for i in draws[u].argsort()[: RATED[u].sum()]]
+        order, offsets = rng.permutation(USERS), np.r_[0, RATED.sum(axis=1).cumsum()]
+        shuffled = np.nonzero(RATED)[1][sgd.shuffled_rows(offsets, rng.random(RATED.sum(), "f"))]
+        steps = [(u, i) for u in order for i in shuffled[offsets[u] : offsets[u + 1]]]
         for u, i in steps:
             estimate, user, norm, known, weight = parts(u, i)
             error, old_q = R[u, i] - estimate, q[i].copy()
@@ -274,7 +275,15 @@ def test_sgd_is_the_update_of_the_papers_one_rating_at_a_time(name):
             y[RATED[u]] += (name != "mf") * lr * (error * norm * old_q - l2 * y[RATED[u]])
             w[i, known] += lr * (weight * error * residuals[u, known] - l2 * w[i, known])
             c[i, known] += lr * (weight * error - l2 * c[i, known])
-    assert_predicts(model, lambda u, i: parts(u, i)[0])
+    assert_predicts(model, lambda u, i: parts(u, i)[0], within=1e-5)
+
+
+def test_each_order_of_a_users_ratings_is_as_likely():
+    draws = np.random.default_rng(0).random(18_000, "f")
+    orders = sgd.shuffled_rows(np.arange(0, 18_001, 3), draws).reshape(-1, 3)
+    assert np.array_equal(np.sort(orders).ravel(), np.arange(18_000))
+    counts = np.unique(orders % 3, axis=0, return_counts=True)[1]
+    assert counts == pytest.approx([1000] * 6, rel=0.1)
 
 
 def test_ctr_ends_at_its_normal_equations_and_a_new_item_is_its_topics():

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import torch
 from equations import (
     CASES,
     DIM,
@@ -18,7 +19,7 @@ from equations import (
     sigmoid,
     with_random_weights,
 )
-from support import plugin
+from support import interactions, plugin
 
 import harness
 
@@ -78,7 +79,29 @@ def test_hrm(f1, f2):
 
 def test_bpr():
     model, w = with_random_weights("bpr")
-    assert_scores(model, lambda user, *_: w.table("items") @ w.table("users")[user])
+    assert_scores(model, lambda u, *_: w["item_vectors"] @ w["user_vectors"][u] + w["item_bias"])
+
+
+def test_a_step_of_bpr_follows_the_gradient_of_its_objective():
+    # With one event and two items, a pass either draws the only triple there is, or does nothing.
+    train = interactions([(0, 0, 0), (0, 1, 0)]).keep(np.array([True, False]))
+    lr, l2, moved = 0.5, 0.2, 0
+    for seed in range(8):
+        settings = {"dim": 3, "negatives": 1, "epochs": 1, "item_bias": True, "l2": l2}
+        still, model = (plugin("model", "bpr")(lr=rate, **settings) for rate in (1e-30, lr))
+        for each in (still, model):
+            each.fit(train, harness.Run(seed=seed))
+        if not model.item_bias.any():
+            continue
+        names, moved = ("user_vectors", "item_vectors", "item_bias"), moved + 1
+        p, q, bias = start = [torch.tensor(getattr(still, n), requires_grad=True) for n in names]
+        scores = q @ p[0] + bias
+        penalty = l2 / 2 * sum(each.square().sum() for each in start)
+        (torch.nn.functional.softplus(scores[1] - scores[0]) + penalty).backward()
+        for name, each in zip(names, start, strict=True):
+            expected = (each - lr * each.grad).detach()
+            np.testing.assert_allclose(getattr(model, name), expected, atol=1e-7)
+    assert 0 < moved < 8
 
 
 def test_fpmc():

@@ -4,6 +4,7 @@ from pathlib import Path
 import pandas as pd
 
 import harness
+from harness_plugins.common.thesis import THESIS_RECIPE
 
 
 class Gowalla(harness.PublicDataset):
@@ -20,12 +21,7 @@ class Gowalla(harness.PublicDataset):
         checksum="md5:8ebd5ed2dd376d8982987c49429cb9f9",
         url="https://snap.stanford.edu/data/loc-gowalla_totalCheckins.txt.gz",
     )
-    recipe = (
-        {"last_days": 214},
-        {"min_item_events": 20},
-        {"sessions": "day"},
-        {"min_session_items": 2},
-    )
+    recipe = THESIS_RECIPE
 
     def load(self, paths: Sequence[Path]) -> harness.Tables:
         names = ["user", "time", "latitude", "longitude", "place"]

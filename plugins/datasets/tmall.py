@@ -4,6 +4,7 @@ from pathlib import Path
 import pandas as pd
 
 import harness
+from harness_plugins.common.thesis import THESIS_RECIPE
 
 PURCHASE = "2"
 # The file gives no year, so its days parse as 1900's. Any year without a 29 February would do.
@@ -23,12 +24,7 @@ class Tmall(harness.PublicDataset):
         "user_log_format1.csv",
         by_hand="https://tianchi.aliyun.com/dataset/42 (data_format1.zip; it needs a login)",
     )
-    recipe = (
-        {"last_days": 214},
-        {"min_item_events": 20},
-        {"sessions": "day"},
-        {"min_session_items": 2},
-    )
+    recipe = THESIS_RECIPE
 
     def load(self, paths: Sequence[Path]) -> harness.Tables:
         columns = ["user_id", "item_id", "cat_id", "time_stamp"]

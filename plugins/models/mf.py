@@ -6,8 +6,9 @@ from scipy import sparse
 
 import harness
 from harness import param
-from harness_plugins.common.factors import FactorParams, Factors, Sgd
+from harness_plugins.common.factors import FactorParams, Factors
 from harness_plugins.common.matrices import ridge_rows, rows_of
+from harness_plugins.common.sgd import Sgd
 
 
 class Mf(Factors):

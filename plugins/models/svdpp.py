@@ -1,7 +1,8 @@
 from functools import partial
 
 import harness
-from harness_plugins.common.factors import FactorParams, Factors, Sgd
+from harness_plugins.common.factors import FactorParams, Factors
+from harness_plugins.common.sgd import Sgd
 
 
 class SvdPlusPlus(Factors):

@@ -4,7 +4,8 @@ from scipy import sparse
 import harness
 from harness import param
 from harness_plugins.common import matrices, neighbours
-from harness_plugins.common.factors import FactorParams, Factors, Sgd, baseline, neighbour_terms
+from harness_plugins.common.factors import FactorParams, Factors, baseline
+from harness_plugins.common.sgd import Sgd, neighbour_terms
 
 SHRINK = 100
 BLOCK = 256  # items whose neighbours are sought at once
