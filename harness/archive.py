@@ -2,18 +2,19 @@
 
 import hashlib
 import json
+import logging
 import os
 import re
 import uuid
 import zipfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
-from harness.errors import InputError
+from harness.errors import InputError, StorageError
 
 FORMAT = 1
 _HEADER = "__header__"
@@ -21,16 +22,19 @@ _HEADER = "__header__"
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[IO[bytes]]:
-    path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+    except OSError as error:
+        raise StorageError(f"cannot write {path}: {error.strerror or error}") from error
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
 
 
 def save(path: Path, arrays: Mapping[str, np.ndarray], facts: Mapping[str, Any]) -> None:
@@ -55,6 +59,17 @@ def load(path: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         raise InputError(f"{path} was written by a newer harness (format {header['format']})")
     arrays |= {name: np.array(a, dtype=object) for name, a in header["strings"].items()}
     return arrays, header["facts"]
+
+
+def load_cached(path: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]] | None:
+    """None if the file is missing or damaged, and must be made again."""
+    if not path.exists():
+        return None
+    try:
+        return load(path)
+    except InputError:
+        logging.getLogger("harness").warning("%s is damaged, and will be computed again", path)
+        return None
 
 
 def file_name(name: str) -> str:

@@ -21,6 +21,14 @@ class PluginError(HarnessError):
     """A plugin cannot be imported."""
 
 
+class StorageError(HarnessError):
+    """A file cannot be written. It ends the run, since no further cell could be kept."""
+
+
+class ClusterError(HarnessError):
+    """The cluster went away during a run."""
+
+
 class ModelError(HarnessError):
     """A model cannot go on. It fails the model's own cell."""
 

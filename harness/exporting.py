@@ -11,7 +11,7 @@ from harness.archive import atomic_write, file_name
 from harness.data.interactions import Interactions
 from harness.data.queries import Exam
 from harness.data.ragged import Ragged
-from harness.errors import InputError, UnavailableError
+from harness.errors import InputError
 from harness.tasks import pose
 from harness.tasks.protocol import Protocol
 from harness.workspace import SuiteLike, workspace
@@ -35,7 +35,7 @@ def export(
                         with atomic_write(written[-1] / name) as file:
                             file.write(text.encode())
         if not written:
-            raise UnavailableError("; ".join(work.stage.skipped.values()))
+            raise work.stage.unavailable()
     return written
 
 

@@ -20,7 +20,10 @@ from harness.read.files import digest
 
 LIBRARIES = ("numpy", "scipy", "pandas", "numba", "torch", "duckdb", "pyarrow")
 # Parts of the core that cannot change a stored result.
-_PRESENTATION = {"cli", "describe.py", "judge", "pytest_plugin.py", "report", "scaffold", "testing"}
+_WITHOUT_EFFECT = {
+    *("cli", "describe", "exporting", "fitting", "judge", "measure", "pytest_plugin"),
+    *("recommender", "report", "runner", "scaffold", "schedule", "testing", "workers"),
+}
 
 
 def key_of(*parts: Any) -> str:
@@ -36,14 +39,21 @@ def versions() -> dict[str, str]:
 @cache
 def core_key() -> str:
     root = Path(__file__).parent
-    files = [f for f in root.rglob("*.py") if f.relative_to(root).parts[0] not in _PRESENTATION]
+    parts = [part for part in root.iterdir() if part.stem not in _WITHOUT_EFFECT]
+    files = [file for part in parts for file in files_in(part) if file.suffix == ".py"]
     return key_of(sorted(map(digest, files)), versions())
+
+
+def files_in(path: Path) -> list[Path]:
+    return sorted(file for file in path.rglob("*") if file.is_file()) if path.is_dir() else [path]
 
 
 class Fingerprints:
     """Hashes plugins and files, each once. Make a new one for each run: files change."""
 
     def __init__(self) -> None:
+        self.sources: set[Path] = set()  # every plugin's file that has been hashed
+        self.named: set[Path] = set()  # and every path that a parameter gave
         self.of_file = cache(digest)
         self.of_choice = cache(lambda choice: self._of_choice(choice))
         self._of_class = cache(self._sources)
@@ -64,10 +74,8 @@ class Fingerprints:
         if isinstance(value, Child):
             return self._of_plugin(value.build())
         if isinstance(value, Path):
-            files = (
-                sorted(f for f in value.rglob("*") if f.is_file()) if value.is_dir() else [value]
-            )
-            return [(str(file.relative_to(value)), self.of_file(file)) for file in files]
+            self.named.add(value)
+            return [(str(file.relative_to(value)), self.of_file(file)) for file in files_in(value)]
         if isinstance(value, Params):
             return {name: self._content(getattr(value, name), dumped[name]) for name in dumped}
         if isinstance(value, dict):
@@ -86,6 +94,7 @@ class Fingerprints:
         while queue:
             spec = queue.pop()
             path = Path(spec.origin or "")
+            self.sources.add(path)
             found.add(self.of_file(path))
             _refuse_stale_import(spec.name, path, self.of_file(path))
             for name in self._imports(path, spec.parent or ""):

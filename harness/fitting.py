@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from harness.archive import atomic_write
 from harness.cells.store import read_training
 from harness.data.interactions import Interactions
-from harness.errors import InputError, ModelError, UnavailableError, suggest
+from harness.errors import InputError, ModelError, suggest
 from harness.kinds.run import Run
 from harness.prepare import write_prepared
 from harness.recommender import DATA, FORMAT, MODEL, RECORD
@@ -38,23 +38,16 @@ def fit(
     with workspace(suite, **options) as work:
         staged = work.stage.stage(_narrowed(work.plan, model, only, dataset))
         if not staged.datasets:
-            raise UnavailableError("; ".join(work.stage.skipped.values()))
-        [cell] = tune(
-            replace(staged, cells=staged.cells[:1]), work.stage, work.scheduler.compute
-        ).cells
+            raise work.stage.unavailable()
+        staged = replace(staged, cells=staged.cells[:1])
+        [cell] = tune(staged, work.stage, work.scheduler.compute).cells
         if cell.job is None:
             raise ModelError(str(cell.row.model))
         if failure := work.scheduler.compute([cell.job]).get(cell.job.path):
             raise ModelError(f"{cell.name} failed: {failure.message}")
 
-        chosen, rules, data = (
-            cell.job.cell,
-            staged.experiment.rules,
-            staged.datasets[0].prepared.data,
-        )
-        if TASKS[rules.task].one_event_per_pair:
-            data = data.keep(data.by_user.is_last())
-        data = _with_a_stranger(data)
+        chosen, rules = cell.job.cell, staged.experiment.rules
+        data = _with_a_stranger(TASKS[rules.task].events(staged.datasets[0].prepared.data))
         trained, choices = chosen.model.build(), read_training(cell.job.path).choices
         with threadpool_limits(chosen.threads):
             trained.fit(

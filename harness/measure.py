@@ -1,6 +1,6 @@
 """Computes an experiment's metrics from its stored cells."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from harness.cells.pool import Failure
 from harness.cells.store import Answers, Training, read_cell
 from harness.data.ratings import Predictions
 from harness.hooks import CellName
 from harness.kinds.metric import Measure
+from harness.slices import Slicing
 from harness.stage import Staged
+from harness.workers.job import Failure
 
 _CELL = ["experiment", "dataset", "model", "seed", "fold"]
 RESULTS = [*_CELL, "slice", "metric", "value"]
@@ -57,11 +58,8 @@ class Measured:
 def measure(staged: Staged, failed: Mapping[Path, Failure], fresh: set[Path]) -> Measured:
     """`fresh` holds the cells that were trained for this experiment. They are taken out of it."""
     experiment = staged.experiment
-    results, timings, training, failures, fell_back = [], [], {}, {}, {}
-    queries, user_ids = (
-        [],
-        {each.data.label: each.prepared.data.user_ids for each in staged.datasets},
-    )
+    results, timings, queries, training, failures, fell_back = [], [], [], {}, {}, {}
+    user_ids = {each.data.label: each.prepared.data.user_ids for each in staged.datasets}
     for cell in staged.cells:
         if cell.job is None or cell.job.path in failed:
             failures[cell.name] = (
@@ -72,15 +70,12 @@ def measure(staged: Staged, failed: Mapping[Path, Failure], fresh: set[Path]) ->
         measures = [
             m for m in experiment.measures if facts.depth is None or (m.k or np.inf) <= facts.depth
         ]
-        queries.append(_per_query(cell.name, answers, measures, user_ids[cell.name.dataset]))
-        parts = {"all": answers}
-        for slicing in experiment.slicings:
-            members = slicing.members(answers.exam)
-            parts |= {name: answers.take(rows) for name, rows in members.items() if len(rows)}
+        values = {each: each.per_query(answers) for each in measures}
+        queries.append(_query_rows(cell.name, answers, values, user_ids[cell.name.dataset]))
         name = list(asdict(cell.name).values())
-        results += [
-            [*name, part, str(each), each.of(parts[part])] for part in parts for each in measures
-        ]
+        results += [[*name, "all", str(m), m.summarise(values[m])] for m in measures]
+        for part, sliced in _slices(answers, experiment.slicings):
+            results += [[*name, part, str(m), m.of(sliced)] for m in measures]
         seconds = round(facts.fit_seconds, 3), round(facts.score_seconds, 3)
         timings.append([*name, facts.epochs, *seconds, cell.job.path not in fresh])
         fresh.discard(cell.job.path)
@@ -100,10 +95,16 @@ def measure(staged: Staged, failed: Mapping[Path, Failure], fresh: set[Path]) ->
     )
 
 
-def _per_query(
-    name: CellName, answers: Answers, measures: list[Measure], user_ids: np.ndarray
+def _slices(answers: Answers, slicings: Iterable[Slicing]) -> Iterator[tuple[str, Answers]]:
+    for slicing in slicings:
+        for name, rows in slicing.members(answers.exam).items():
+            if len(rows):
+                yield name, answers.take(rows)
+
+
+def _query_rows(
+    name: CellName, answers: Answers, values: dict[Measure, np.ndarray], user_ids: np.ndarray
 ) -> pd.DataFrame:
     users = answers.exam.users if isinstance(answers, Predictions) else answers.exam.queries.users
-    values = {str(each): each.per_query(answers) for each in measures}
     who = {"query": np.arange(len(users)), "user": user_ids[users]}
-    return pd.DataFrame(asdict(name) | who | values)
+    return pd.DataFrame(asdict(name) | who | {str(each): values[each] for each in values})

@@ -1,6 +1,6 @@
 """Loads a dataset, applies its steps, and caches the result."""
 
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -78,9 +78,9 @@ def prepare(
     plugins = [prints.of_choice(choice) for choice in (source.dataset, *source.steps)]
     key = key_of(hashes, plugins, source.time_ties, source.undated)
     path = cache_dir / "datasets" / f"{key}.npz"
-    file_hashes = {str(path): prints.of_file(path) for _, path in found}
-    with suppress(InputError):  # not cached, or damaged
-        data, facts = read_prepared(path)
+    file_hashes = {"/".join(path.parts[-2:]): prints.of_file(path) for _, path in found}
+    if cached := archive.load_cached(path):
+        data, facts = _unpacked(*cached)
         return Prepared(key, path, data, facts["counts"], file_hashes, facts["notes"])
 
     with ExitStack() as stack:
@@ -101,7 +101,12 @@ def write_prepared(path: Path, data: Interactions, **facts: Any) -> None:
 
 
 def read_prepared(path: Path) -> tuple[Interactions, dict[str, Any]]:
-    arrays, facts = archive.load(path)
+    return _unpacked(*archive.load(path))
+
+
+def _unpacked(
+    arrays: dict[str, np.ndarray], facts: dict[str, Any]
+) -> tuple[Interactions, dict[str, Any]]:
     fields: dict[str, Any] = {name: arrays.pop(name) for name in _ARRAYS}
     side = {name.removeprefix("side/"): array for name, array in arrays.items()}
     data = Interactions(

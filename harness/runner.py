@@ -8,7 +8,6 @@ from typing import Any
 
 import pandas as pd
 
-from harness.cells.pool import Failure
 from harness.errors import InputError
 from harness.hooks import CellName
 from harness.judge.baseline import hold_to, read_pins, write_pins
@@ -19,6 +18,7 @@ from harness.measure import RESULTS, TIMINGS
 from harness.report.folder import DATASETS, Folder, dataset_rows
 from harness.stage import Staged
 from harness.tuning import tune
+from harness.workers.job import Failure
 from harness.workspace import SuiteLike, Workspace, workspace
 
 
@@ -55,9 +55,9 @@ def run(
     """Run a suite: a path, a shipped suite's name, or the suite itself as a dict.
 
     `check` and `pin` do what those commands do. The other options are those of `harness run`:
-    `set`, `data_dir`, `cache_dir`, `no_cache`, `offline`, `plugins`, `jobs`, `threads` and
-    `device`; and `trackers`, which are objects that implement the run hooks. A bad suite or data
-    file raises `InputError` before any training.
+    `set`, `data_dir`, `cache_dir`, `no_cache`, `offline`, `plugins`, `jobs`, `cluster`, `threads`
+    and `device`; and `trackers`, which are objects that implement the run hooks. A bad suite or
+    data file raises `InputError` before any training.
     """
     with workspace(suite, **options) as work:
         plan, stage, hook = work.plan, work.stage, work.scheduler.hook

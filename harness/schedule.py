@@ -6,18 +6,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from harness.cells.pool import Failure, Job, compute_all
 from harness.cells.store import is_stored
 from harness.measure import Measured, measure
 from harness.stage import Staged
-
-MAX_DEFAULT_JOBS = 8  # each worker holds its own copy of a dataset
+from harness.workers.job import Failure, Job
+from harness.workers.pool import Pool
 
 
 @dataclass
 class Scheduler:
-    workers: int | None
-    plugin_files: Sequence[Path]
+    pool: Pool
     hook: Any
     failed: dict[Path, Failure] = field(default_factory=dict)
 
@@ -45,13 +43,7 @@ class Scheduler:
         return pending
 
     def _endings(self, jobs: list[Job]) -> Generator[Path, None, None]:
-        endings = compute_all(
-            jobs,
-            self.workers or _default_workers(jobs),
-            self.plugin_files,
-            lambda cell, epoch: self.hook.harness_epoch_done(cell=cell, epoch=epoch),
-        )
-        with closing(endings):
+        with closing(self.pool.compute(jobs)) as endings:
             for done in endings:
                 if done.failure:
                     self.failed[done.job.path] = done.failure
@@ -62,11 +54,3 @@ class Scheduler:
 
 def _jobs(staged: Staged) -> Iterator[Job]:
     return (cell.job for cell in staged.cells if cell.job)
-
-
-def _default_workers(jobs: list[Job]) -> int:
-    if len(jobs) < 2 or jobs[0].cell.device != "cpu":
-        return 1
-    import loky
-
-    return max(1, min(int(loky.cpu_count()) // jobs[0].cell.threads, MAX_DEFAULT_JOBS))

@@ -7,7 +7,6 @@ from typing import Any
 
 from harness import registry
 from harness.cells.cell import LIST_LENGTH, Cell
-from harness.cells.pool import Job
 from harness.data.queries import Exam
 from harness.data.ratings import RatingExam
 from harness.errors import InputError, UnavailableError
@@ -19,6 +18,7 @@ from harness.suite.plan import Data, Experiment, Row
 from harness.tasks import pose
 from harness.tasks.facts import SplitFacts, facts_of
 from harness.tasks.protocol import Protocol
+from harness.workers.job import Job
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +99,9 @@ class Stage:
             for data in experiment.datasets
             if (prepared := self._prepare(data))
         ]
+
+    def unavailable(self) -> UnavailableError:
+        return UnavailableError("; ".join(self.skipped.values()))
 
     def job(self, name: CellName, cell: Cell) -> Job:
         return Job(name, cell, self.cache_dir / "cells" / f"{cell.key(self._prints)}.npz")

@@ -9,11 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from harness.cells.pool import Job
 from harness.cells.store import read_training
 from harness.errors import InputError
 from harness.stage import Stage, Staged, StagedCell
 from harness.suite.search import Search, with_values
+from harness.workers.job import Job
 
 ROUND = 4  # trials proposed together, so that they can run at once whatever `--jobs` is
 

@@ -2,8 +2,9 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,10 +14,14 @@ import pandas as pd
 from harness import folders, registry
 from harness.archive import atomic_write
 from harness.errors import InputError
+from harness.hooks import CellName, Epoch
 from harness.schedule import Scheduler
 from harness.stage import Stage
 from harness.suite.plan import Plan
 from harness.suite.planner import make_plan
+from harness.workers.job import OnEpoch
+from harness.workers.local import Processes
+from harness.workers.pool import Pool, ThisProcess
 
 SuiteLike = str | Path | dict[str, Any]
 
@@ -41,10 +46,13 @@ def workspace(
     jobs: int | None = None,
     threads: int = 1,
     device: str = "cpu",
+    cluster: Any = None,
     trackers: Sequence[object] = (),
 ) -> Iterator[Workspace]:
     if threads < 1 or (jobs is not None and jobs < 1):
         raise InputError("'jobs' and 'threads' should be at least 1")
+    if cluster is not None and jobs is not None:
+        raise InputError("give 'jobs' or 'cluster', not both: a cluster has its own workers")
     plugin_files = [Path(file).resolve() for file in plugins]
     with ExitStack() as stack:
         found = stack.enter_context(registry.including(plugin_files))
@@ -56,10 +64,30 @@ def workspace(
             data_dir=folders.data_dir(data_dir),
             cache_dir=scratch if no_cache else folders.cache_dir(cache_dir),
             offline=folders.is_offline(offline),
-            device=_device(device),
+            device=device if cluster and device == "cuda" else _device(device),
             threads=threads,
         )
-        yield Workspace(plan, stage, Scheduler(jobs, plugin_files, found.manager.hook))
+        hook = found.manager.hook
+
+        def on_epoch(cell: CellName, epoch: Epoch) -> None:
+            hook.harness_epoch_done(cell=cell, epoch=epoch)
+
+        pool = stack.enter_context(_pool(jobs, cluster, plugin_files, on_epoch))
+        yield Workspace(plan, stage, Scheduler(pool, hook))
+
+
+def _pool(
+    jobs: int | None, cluster: Any, plugin_files: Sequence[Path], on_epoch: OnEpoch
+) -> AbstractContextManager[Pool]:
+    if jobs == 1:
+        return nullcontext(ThisProcess(plugin_files, on_epoch))
+    if cluster is None:
+        return nullcontext(Processes(plugin_files, on_epoch, jobs))
+    if not find_spec("distributed"):
+        raise InputError("'cluster' needs Dask: install harness's extra 'cluster'")
+    from harness.workers.cluster import connected
+
+    return connected(cluster, plugin_files, on_epoch)
 
 
 def _with_files(value: Any, scratch: Path) -> Any:

@@ -427,10 +427,11 @@ def test_library_versions_and_threads_are_part_of_the_key(was_cached, monkeypatc
 
 
 @pytest.mark.parametrize("damage", [lambda b: b[:-40], lambda b: b[:200] + b"\xff" * 8 + b[208:]])
-def test_a_damaged_cache_file_is_computed_again(was_cached, damage):
+def test_a_damaged_cache_file_is_computed_again(was_cached, damage, caplog):
     for path in Path("cache").rglob("*.npz"):
         path.write_bytes(damage(path.read_bytes()))
     assert was_cached() == [False, False]
+    assert caplog.text.count("is damaged, and will be computed again") == 3
     assert was_cached() == [True, True]
 
 
@@ -443,8 +444,8 @@ def test_a_write_that_fails_leaves_no_part_of_a_cell(monkeypatch):
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr(np, "savez", full_disk)
-    [failure] = run(suite(models=["top", "random"])).failures.values()
-    assert "No space left" in failure.message
+    with pytest.raises(harness.HarnessError, match=r"cannot write .*: No space left"):
+        run(suite(models=["top", "random"]))
     assert set(Path("cache/cells").iterdir()) == before
 
 

@@ -52,9 +52,18 @@ class Cell:
         )
 
 
+# A process keeps its dataset and split from one cell to the next.
+_read_prepared = lru_cache(maxsize=1)(read_prepared)
+
+
 @lru_cache(maxsize=1)
 def problem_of(prepared: Path, protocol: Protocol) -> Problem:
-    return pose(read_prepared(prepared)[0], protocol)
+    return pose(_read_prepared(prepared)[0], protocol)
+
+
+def forget_data() -> None:
+    problem_of.cache_clear()
+    _read_prepared.cache_clear()
 
 
 def answer(

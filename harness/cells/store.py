@@ -8,7 +8,6 @@ from harness import archive
 from harness.data.queries import Exam
 from harness.data.ranking import Ranking
 from harness.data.ratings import Predictions, RatingExam
-from harness.errors import InputError
 
 Answers = Ranking | Predictions
 
@@ -40,9 +39,4 @@ def read_training(path: Path) -> Training:
 
 
 def is_stored(path: Path) -> bool:
-    """A damaged file counts as missing, and is computed again."""
-    try:
-        archive.load(path)
-    except InputError:
-        return False
-    return True
+    return archive.load_cached(path) is not None

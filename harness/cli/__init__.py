@@ -8,7 +8,7 @@ import typer
 
 from harness.cli import models, plugins, suites
 from harness.cli.shared import BAD_INPUT, FAILED, complain, wants_traceback
-from harness.errors import HarnessError, ModelError, explain
+from harness.errors import ClusterError, HarnessError, ModelError, StorageError, explain
 
 app = typer.Typer(
     help="Benchmark recommender systems from YAML suites.",
@@ -34,4 +34,5 @@ def main() -> None:
             raise
         known = isinstance(error, HarnessError)
         complain(explain(error) + ("" if known else " (HARNESS_TRACEBACK=1 shows where)"))
-        sys.exit(BAD_INPUT if known and not isinstance(error, ModelError) else FAILED)
+        in_running = isinstance(error, ModelError | StorageError | ClusterError)
+        sys.exit(BAD_INPUT if known and not in_running else FAILED)

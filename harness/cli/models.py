@@ -41,14 +41,8 @@ def export(
     from harness import exporting
 
     places = {"data_dir": data_dir, "cache_dir": cache_dir, "offline": offline}
-    say(
-        map(
-            str,
-            exporting.export(
-                suite, to, only=only or (), set=settings or (), plugins=plugins or (), **places
-            ),
-        )
-    )
+    changes = {"set": settings or (), "plugins": plugins or ()}
+    say(map(str, exporting.export(suite, to, only=only or (), **changes, **places)))
 
 
 @app.command()

@@ -26,7 +26,10 @@ Settings = Annotated[
 DataDir = Annotated[Path | None, Option(help="Holds a folder for each dataset. Or HARNESS_DATA.")]
 CacheDir = Annotated[Path | None, Option(help="Holds finished cells. Or HARNESS_CACHE.")]
 Offline = Annotated[bool, Option("--offline", help="Download nothing. Or HARNESS_OFFLINE=1.")]
-Jobs = Annotated[int | None, Option(min=1, help="Cells at once; default one for each core.")]
+Jobs = Annotated[
+    int | None, Option(min=1, help="Cells at once; default what cores and memory allow.")
+]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to run on.")]
 Threads = Annotated[int, Option(min=1, help="Threads for each cell.")]
 Device = Annotated[str, Option(help="cpu, cuda or auto.")]
 

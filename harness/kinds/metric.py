@@ -108,5 +108,8 @@ class Measure:
             return np.asarray(self.metric.per_rating(answers))
         return np.asarray(self.metric.per_query(answers, self.k or MAX_CUTOFF))
 
+    def summarise(self, values: np.ndarray) -> float:
+        return float(self.metric.summarise(values))
+
     def of(self, answers: Ranking | Predictions) -> float:
-        return float(self.metric.summarise(self.per_query(answers)))
+        return self.summarise(self.per_query(answers))

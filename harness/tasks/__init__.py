@@ -23,6 +23,10 @@ class Task:
     needs_sessions: bool = False
     one_event_per_pair: bool = False  # of a user's events with one item, only the latest counts
 
+    def events(self, data: Interactions) -> Interactions:
+        """Those that count."""
+        return data.keep(data.by_user.is_last()) if self.one_event_per_pair else data
+
 
 TASKS = {
     "session-completion": Task(
@@ -54,8 +58,7 @@ def pose(data: Interactions, protocol: Protocol) -> Problem:
         data.require_sessions(f"the task '{protocol.rules.task}'")
     if task.ask is None and not data.has_ratings:
         raise InputError("the task 'rating' needs ratings, and this dataset has none")
-    if task.one_event_per_pair:
-        data = data.keep(data.by_user.is_last())
+    data = task.events(data)
     split = protocol.split.build()
     parts = split.assign(data, np.random.default_rng(split.params.seed), protocol.fold)
     used = [Part.TRAIN, Part.VALIDATION, Part.TEST]
