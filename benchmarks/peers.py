@@ -1,0 +1,215 @@
+"""Measures harness beside RecBole, RecTools, implicit, Cornac and Surprise, and prints the ratios.
+
+    python benchmarks/peers.py [--only PATTERN] [--cores N]
+
+Each measurement is a process of its own, on the same data, split and cores. Its result is kept in
+build/peers, with the peers' environments, and the tables show all that is kept. `--only` is matched
+against names such as `curve/recbole/HRM/gowalla-small`. Curves count epochs and not seconds, so
+only they may be measured on a busy machine. It needs Linux, and the public data.
+"""
+
+import argparse
+import hashlib
+import json
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from contests import PACKAGES, SAME_ACCURACY, SAME_WORK, Contest, Entrant
+from tabulate import tabulate
+
+from harness.workspace import workspace
+
+HERE = Path(__file__).resolve().parent
+KEPT = HERE.parent / "build" / "peers"
+MANY_EPOCHS = 300  # RecBole's default
+DATASETS = {
+    "movielens-ratings": {"use": "movielens"},
+    "simulated-ratings": {
+        "use": "simulated",
+        "with": {"ratings": True, "users": 6000, "items": 3000},
+    },
+}
+
+
+@dataclass(frozen=True)
+class Measurement:
+    work: str
+    entrant: Entrant
+    data: str
+    cores: int
+    epochs: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.work}/{self.entrant.side}/{self.entrant.model}/{self.data}"
+
+    @property
+    def path(self) -> Path:
+        return KEPT / "results" / f"{hashlib.sha256(repr(self).encode()).hexdigest()[:16]}.json"
+
+    def kept(self) -> dict[str, Any]:
+        return json.loads(self.path.read_text()) if self.path.exists() else {}
+
+    def take(self) -> None:
+        entrant, file = self.entrant, data_file(self.data)
+        task = {"work": self.work, "epochs": self.epochs, "file": str(file)} | vars(entrant)
+        cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[: self.cores]))
+        script = HERE / "sides" / f"{entrant.side}_side.py"
+        limits = {f"{name}_NUM_THREADS": str(self.cores) for name in ("OMP", "MKL", "OPENBLAS")}
+        done = subprocess.run(
+            ["taskset", "-c", cores, python_of(entrant.side), script, json.dumps(task)],
+            cwd=file.parent,
+            env=os.environ | limits,
+            capture_output=True,
+            text=True,
+        )
+        if done.returncode:
+            print(f"{self} failed:\n{done.stderr[-1500:]}", file=sys.stderr)
+            return
+        self.path.parent.mkdir(exist_ok=True)
+        self.path.write_text(done.stdout.splitlines()[-1])
+        print(self, self.path.read_text(), file=sys.stderr)
+
+
+def python_of(side: str) -> Path:
+    if side == "harness":
+        return Path(sys.executable)
+    home = KEPT / side
+    if not (home / "installed").exists():
+        torch = [f"torch=={version('torch').partition('+')[0]}"] if side.startswith("rec") else []
+        subprocess.run([sys.executable, "-m", "venv", home], check=True)
+        subprocess.run([home / "bin/pip", "install", "-q", *torch, *PACKAGES[side]], check=True)
+        (home / "installed").touch()
+    return home / "bin/python"
+
+
+def data_file(name: str) -> Path:
+    """The events, with a random fifth of ratings held out, or else each user's last two."""
+    file = KEPT / "data" / name / "events.npz"
+    if file.exists():
+        return file
+    entry = DATASETS.get(name, {"use": name}) | {"prepare": ["default", {"min_user_events": 4}]}
+    experiment = {"datasets": ["d"], "task": "next-item", "models": ["top"], "metrics": ["mrr"]}
+    suite = {"datasets": {"d": entry | {"split": "last-item"}}, "experiments": {"e": experiment}}
+    with workspace(suite) as work:
+        found = work.stage.datasets(*work.plan.only([]))
+        if not found:
+            sys.exit(work.stage.skipped["d"])
+    data = found[0].prepared.data
+    part = np.maximum(3 - (data.by_user.lengths[data.users] - data.by_user.places), 0)
+    if name in DATASETS:
+        data = data.keep(data.by_user.is_last())
+        part = (np.random.default_rng(0).random(len(data)) < 0.2).astype(int)
+    ratings = data.ratings if data.has_ratings else np.ones(len(data))
+    file.parent.mkdir(parents=True, exist_ok=True)
+    table = {"user_id:token": data.users, "item_id:token": data.items}
+    table["timestamp:float"] = data.by_user.places
+    pd.DataFrame(table).to_csv(file.with_name(f"{name}.inter"), sep="\t", index=False)
+    np.savez(file, users=data.users, items=data.items, ratings=ratings, part=part)
+    return file
+
+
+def measurements(contest: Contest, entrant: Entrant, cores: int) -> list[Measurement]:
+    """The time, and for an epoch the learning curve."""
+    timed = Measurement(contest.work, entrant, contest.data, cores)
+    if contest.work != "epoch":
+        return [timed]
+    is_long = any(
+        contest.data == each.data and entrant in (each.ours, *each.peers) for each in SAME_ACCURACY
+    )
+    return [
+        timed,
+        Measurement("curve", entrant, contest.data, cores, MANY_EPOCHS if is_long else 1),
+    ]
+
+
+def result(contest: Contest, entrant: Entrant, cores: int) -> dict[str, Any]:
+    found = {"side": entrant.side}
+    for each in measurements(contest, entrant, cores):
+        found |= each.kept()
+    return found
+
+
+def pairs(contests: list[Contest], cores: int) -> Iterator[tuple[Contest, dict, dict]]:
+    """Each contest that has been timed, with our result and the fastest peer's."""
+    for contest in contests:
+        mine, *others = (result(contest, each, cores) for each in (contest.ours, *contest.peers))
+        if all("seconds" in each for each in (mine, *others)):
+            yield contest, mine, min(others, key=lambda each: each["seconds"])
+
+
+def both(theirs: float | None, mine: float | None, form: str) -> str:
+    return " / ".join("-" if each is None else format(each, form) for each in (theirs, mine))
+
+
+def ratio(contest: Contest, theirs: float, mine: float | None) -> str:
+    if mine is None:
+        return "not reached"
+    return f"{theirs / mine:.1f}" + (" (miss)" if theirs / mine < contest.goal else "")
+
+
+def same_work(cores: int) -> Iterator[dict[str, str]]:
+    for contest, mine, theirs in pairs(SAME_WORK, cores):
+        accuracy = (
+            each.get("curve", [each.get("accuracy")])[0] if each.get("share", 1) == 1 else None
+            for each in (theirs, mine)
+        )
+        yield {
+            "work": contest.title,
+            "data": contest.data,
+            "peer": theirs["side"],
+            "seconds": both(theirs["seconds"], mine["seconds"], ".3g"),
+            "ratio": ratio(contest, theirs["seconds"], mine["seconds"]),
+            "accuracy": both(*accuracy, ".3f"),
+            "GB": both(theirs["gigabytes"], mine["gigabytes"], ".1f"),
+        }
+
+
+def same_accuracy(cores: int) -> Iterator[dict[str, str]]:
+    for contest, mine, theirs in pairs(SAME_ACCURACY, cores):
+        if "curve" not in mine or "curve" not in theirs:
+            continue
+        best = max(theirs["curve"])
+        their_epochs = theirs["curve"].index(best) + theirs.get("share", 1)
+        my_epochs = next((n for n, score in enumerate(mine["curve"], 1) if score >= best), None)
+        seconds = their_epochs * theirs["seconds"], my_epochs and my_epochs * mine["seconds"]
+        yield {
+            "model": contest.title,
+            "peer": theirs["side"],
+            "best NDCG@10": both(best, max(mine["curve"]), ".3f"),
+            "epochs to the peer's best": both(their_epochs, my_epochs, ".3g"),
+            "seconds": both(*seconds, ".3g"),
+            "ratio": ratio(contest, *seconds),
+            "GB": both(theirs["gigabytes"], mine["gigabytes"], ".1f"),
+        }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--only", default="", help="measure only what this expression matches")
+    parser.add_argument("--cores", type=int, default=1)
+    given = parser.parse_args()
+    wanted = {
+        each.path: each
+        for contest in (*SAME_WORK, *SAME_ACCURACY)
+        for entrant in (*contest.peers, contest.ours)
+        for each in measurements(contest, entrant, given.cores)
+        if re.search(given.only, str(each))
+    }
+    for each in wanted.values():
+        each.take()
+    for table in (same_work, same_accuracy):
+        print(f"\n{table.__name__.replace('_', ' ')}, as peer / harness\n")
+        print(tabulate(table(given.cores), "keys", "github", disable_numparse=True))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,60 @@
+"""Timing, in the same way for every side."""
+
+import math
+import time
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+TIMED_SECONDS = 5  # a longer epoch is timed for this long, and scaled by its share of the batches
+
+
+def peak_gigabytes() -> float:
+    # Not getrusage, whose figure starts from that of the parent process.
+    kilobytes = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
+    return int(kilobytes) * 1024 / 1e9
+
+
+def quickest(work: Callable[[], Any]) -> tuple[float, Any]:
+    """The least time of up to five calls, and the last one's result."""
+    times: list[float] = []
+    while len(times) < 5 and sum(times) < TIMED_SECONDS / 2:
+        started = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - started)
+    return min(times), result
+
+
+class Stopwatch:
+    """Times epochs by their batches, and cuts a long one short."""
+
+    def __init__(self) -> None:
+        self.epochs: list[float] = []
+
+    def over(self, batches: Iterable[Any], count: int) -> Iterator[Any]:
+        started = time.perf_counter()
+        for done, batch in enumerate(batches, 1):
+            yield batch
+            seconds = time.perf_counter() - started
+            if done == count or seconds > TIMED_SECONDS:
+                self.epochs.append(seconds * count / done)
+                return
+
+    def time(self, epoch: Callable[[], Any]) -> dict[str, float]:
+        """`epoch` must take its batches through `over`."""
+        quickest(epoch)
+        return {"seconds": min(self.epochs)}
+
+
+def neural_epoch(fit: Callable[[], Any]) -> float:
+    """The seconds of an epoch of one of harness's neural models, given a call that trains one."""
+    from harness.nn.examples import Examples
+
+    watch, whole = Stopwatch(), Examples.epoch
+
+    def watched(examples: Any, rng: Any) -> Iterator[Any]:
+        return watch.over(whole(examples, rng), math.ceil(len(examples) / examples.batch_size))
+
+    with patch.object(Examples, "epoch", watched):
+        return watch.time(fit)["seconds"]
