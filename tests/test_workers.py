@@ -179,6 +179,8 @@ def test_no_scheduler_is_bad_input(monkeypatch):
     monkeypatch.setattr("harness.workers.cluster.CONNECT_SECONDS", 0.2)
     with pytest.raises(harness.InputError, match="no Dask scheduler answers at tcp://127"):
         harness.run(suite(), cluster=f"tcp://127.0.0.1:{free_port()}")
+    with pytest.raises(harness.InputError, match="needs a CA file"):
+        harness.run(suite(), cluster="tls://127.0.0.1:1")
     with pytest.raises(harness.InputError, match="'jobs' or 'cluster', not both"):
         harness.run(suite(), cluster="tcp://127.0.0.1:1", jobs=2)
 

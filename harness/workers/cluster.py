@@ -11,7 +11,15 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from distributed import Client, KilledWorker, Worker, WorkerPlugin, as_completed, get_worker
+from distributed import (
+    Client,
+    KilledWorker,
+    Security,
+    Worker,
+    WorkerPlugin,
+    as_completed,
+    get_worker,
+)
 from distributed.client import FutureCancelledError
 
 from harness import registry
@@ -30,11 +38,16 @@ log = logging.getLogger("harness")
 @contextmanager
 def connected(address: Any, plugin_files: Sequence[Path], on_epoch: OnEpoch) -> Iterator[Pool]:
     """`address` is a scheduler's, or one of Dask's cluster objects."""
+    is_tls = str(address).startswith("tls://")
+    if is_tls and not Security().get_connection_args("client")["ssl_context"]:
+        raise InputError(f"{address} needs a CA file and a client's certificate in Dask's settings")
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError) as error:
+    except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {address} ({explain(error)})") from error
     cluster = Cluster(plugin_files, on_epoch, client)
+    # Dask would log the loss of its scheduler as pages of tracebacks.
+    logging.getLogger("distributed.client").addFilter(_has_no_traceback)
     with client:
         client.subscribe_topic(cluster.run_id, cluster.hear)
         try:
@@ -42,6 +55,10 @@ def connected(address: Any, plugin_files: Sequence[Path], on_epoch: OnEpoch) -> 
         finally:
             for name in cluster.sent.values() if client.status == "running" else ():
                 client.unregister_worker_plugin(name)
+
+
+def _has_no_traceback(record: logging.LogRecord) -> bool:
+    return not record.exc_info
 
 
 @dataclass
