@@ -108,6 +108,5 @@ def audit(plan: Plan) -> tuple[list[str], int]:
         for experiment in plan.experiments.values()
         for number in experiment.published
     }.values()
-    return [f"{n.source.source}: {n}: {'; '.join(n.faults)}" for n in numbers if n.faults], len(
-        numbers
-    )
+    lines = [f"{n.source.source}: {n}: {'; '.join(n.faults)}" for n in numbers if n.faults]
+    return lines, len(numbers)

@@ -78,7 +78,7 @@ def prepare(
     plugins = [prints.of_choice(choice) for choice in (source.dataset, *source.steps)]
     key = key_of(hashes, plugins, source.time_ties, source.undated)
     path = cache_dir / "datasets" / f"{key}.npz"
-    file_hashes = {"/".join(path.parts[-2:]): prints.of_file(path) for _, path in found}
+    file_hashes = {str(path): prints.of_file(path) for _, path in found}
     if cached := archive.load_cached(path):
         data, facts = _unpacked(*cached)
         return Prepared(key, path, data, facts["counts"], file_hashes, facts["notes"])

@@ -44,11 +44,8 @@ class Recommender:
     ) -> Recommendation:
         """For a user, for some items just met (oldest first), or for both."""
         data, notes, stranger = self.data, [], self.data.n_users - 1
-        [index] = (
-            pd.Index(data.user_ids[:-1]).get_indexer(pd.Index([str(user)]))
-            if user is not None
-            else [-1]
-        )
+        known_users = pd.Index(data.user_ids[:-1])
+        [index] = [-1] if user is None else known_users.get_indexer(pd.Index([str(user)]))
         if user is not None and index < 0:
             notes.append(f"The user '{user}' is unknown, and is treated as new.")
         names = list(dict.fromkeys(map(str, items)))
@@ -79,21 +76,12 @@ class Recommender:
         events = Ragged.ranges(data.by_user.offsets[users], data.by_user.offsets[users + 1])
         given = Ragged.from_rows(np.zeros(len(new), np.int64), new, len(users))
         times = np.full(len(users), data.times.max())
-        queries = Queries(
-            users,
-            times,
-            events.pick(data.items),
-            events.pick(data.sessions.rows),
-            given,
-            data.n_items,
-        )
+        history, sessions = events.pick(data.items), events.pick(data.sessions.rows)
+        queries = Queries(users, times, history, sessions, given, data.n_items)
         if data.has_sessions and self.task in ("session-completion", "next-item"):
             return queries
         numbers = data.n_sessions + np.arange(len(new)) * (not data.has_sessions)
-        history, sessions = (
-            queries.history.then(given),
-            queries.history_sessions.then(given.holding(numbers)),
-        )
+        history, sessions = history.then(given), sessions.then(given.holding(numbers))
         context = history.keep(last_sessions(sessions))
         return replace(
             queries, history=history, history_sessions=sessions, context=context, in_session=False

@@ -96,13 +96,8 @@ def _conclude(outcome: "Outcome", command: str | None) -> int:
         say([*unmet, f"{total - len(unmet)} of {total} expectations met."])
     say(f"Skipped {dataset}: {reason}" for dataset, reason in outcome.skipped.items())
     if command == "pin":
-        say(
-            [
-                f"Pinned: {outcome.pinned}"
-                if outcome.pinned
-                else "Nothing was pinned: not all of it ran."
-            ]
-        )
+        pinned = outcome.pinned
+        say([f"Pinned: {pinned}" if pinned else "Nothing was pinned: not all of it ran."])
         return 0 if outcome.pinned else FAILED
     if checking:
         return 0 if outcome.passed else FAILED

@@ -38,16 +38,8 @@ def pins_of(measured: Measured) -> Iterator[Pin]:
         within = max(SPREADS * np.nan_to_num(by_seed.std()), LEAST_TOLERANCE)
         experiment, dataset, model, part, metric = map(str, key)
         value = round(float(rows["value"].mean()), 6)
-        yield Pin(
-            experiment,
-            dataset,
-            model,
-            part,
-            metric,
-            value,
-            round(float(within), 6),
-            hashes[dataset],
-        )
+        within = round(float(within), 6)
+        yield Pin(experiment, dataset, model, part, metric, value, within, hashes[dataset])
 
 
 def write_pins(path: Path, measured: Sequence[Measured], kept: Sequence[Pin]) -> None:

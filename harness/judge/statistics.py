@@ -82,10 +82,8 @@ def user_totals(measured: Measured, dataset: str) -> tuple[pd.DataFrame, np.ndar
     experiment = measured.staged.experiment
     metrics = [str(each) for each in experiment.measures if each.metric.testable]
     metrics = [metric for metric in metrics if metric in measured.queries]
-    failed, queries = (
-        [name.model for name in measured.failures if name.dataset == dataset],
-        measured.queries,
-    )
+    failed = [name.model for name in measured.failures if name.dataset == dataset]
+    queries = measured.queries
     whole = queries[(queries["dataset"] == dataset) & ~queries["model"].isin(failed)]
     if whole.empty or not metrics:
         return pd.DataFrame(), np.empty(0)

@@ -58,10 +58,8 @@ class Folder:
         def sections(suffix: str) -> list[str]:
             return [self._read(f"tables/{file_name(each)}.{suffix}") for each in order]
 
-        title, contents = (
-            self.plan.title,
-            [(file_name(each), records[each]["title"]) for each in order],
-        )
+        title = self.plan.title
+        contents = [(file_name(each), records[each]["title"]) for each in order]
         self._write("report.md", "\n".join([f"# {text.escape_markdown(title)}\n", *sections("md")]))
         self._write("report.html", html.page(title, contents, sections("html")))
 

@@ -4,6 +4,7 @@ import importlib.metadata
 import platform
 from dataclasses import asdict
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from harness.fingerprint import versions
@@ -15,6 +16,11 @@ def _use(choice: Choice) -> dict[str, Any]:
     return {"use": choice.name, "with": choice.params}
 
 
+def _short(path: str) -> str:
+    """With its own folder alone, which is the same on another machine."""
+    return "/".join(Path(path).parts[-2:])
+
+
 def record_of(measured: Measured) -> dict[str, Any]:
     """All that is needed to repeat an experiment, and to tell whether a repeat is the same."""
     staged, experiment = measured.staged, measured.staged.experiment
@@ -23,7 +29,7 @@ def record_of(measured: Measured) -> dict[str, Any]:
         each.data.label: {
             "entry": each.data.entry,
             **_use(each.data.source.dataset),
-            "files": each.prepared.file_hashes,
+            "files": {_short(path): h for path, h in each.prepared.file_hashes.items()},
             "prepare": list(map(_use, each.data.source.steps)),
             "time_ties": each.data.source.time_ties,
             "undated": each.data.source.undated,

@@ -98,10 +98,8 @@ def _about_split(staged: StagedData) -> Iterator[str]:
 def _tuned(report: Report, staged: StagedData) -> Iterator[str]:
     for cell in report.staged.cells:
         name, search = cell.name, cell.row.search
-        if search and (name.dataset, name.seed) == (
-            staged.data.label,
-            report.staged.experiment.seeds[0],
-        ):
+        is_first_seed = name.seed == report.staged.experiment.seeds[0]
+        if search and name.dataset == staged.data.label and is_first_seed:
             fold = f", fold {name.fold}" if len(staged.folds) > 1 else ""
             values = ", ".join(f"{key}={value}" for key, value in cell.chosen.items())
             yield f"{staged.heading}{fold}: {name.model} tuned in {search.trials} trials: {values}."

@@ -36,12 +36,8 @@ class Factorisation:
     ) -> None:
         if ratings.data.min() < 0:
             raise harness.ModelError("a non-negative factorisation cannot fit negative ratings")
-        self.ratings, self.cells, self.l2, self.penalty = (
-            ratings,
-            rows_of(ratings),
-            l2,
-            peers.penalty,
-        )
+        self.ratings, self.cells = ratings, rows_of(ratings)
+        self.l2, self.penalty = l2, peers.penalty
         grouped = np.flatnonzero(peers.groups >= 0)
         shape = len(peers.groups), peers.groups.max() + 2
         self.members = sparse.csr_array(

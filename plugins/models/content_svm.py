@@ -42,11 +42,8 @@ class ContentSvm(harness.RatingModel):
         self.bias = np.where(train.by_user.lengths > 0, 0.0, np.nan)
         for user in np.flatnonzero(train.by_user.lengths):
             own = slice(*self.duals.indptr[user : user + 2])
-            labels, x, extra = (
-                self.duals.data[own],
-                self.vectors[self.duals.indices[own]],
-                rated_profiles[own],
-            )
+            labels, extra = self.duals.data[own], rated_profiles[own]
+            x = self.vectors[self.duals.indices[own]]
             gram = (x @ x.T).toarray()
             if np.ptp(labels) == 0:
                 labels /= np.sqrt(gram.sum()) or 1

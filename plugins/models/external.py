@@ -52,10 +52,8 @@ class External(harness.Ranker):
             raise harness.ModelError(
                 f"{self.params.run} has no list for the query {keys[rows.argmin()]}"
             )
-        listed, scores = (
-            self.scores[rows].tocoo(),
-            np.full((len(queries), queries.n_items), -np.inf),
-        )
+        listed = self.scores[rows].tocoo()
+        scores = np.full((len(queries), queries.n_items), -np.inf)
         scores[listed.row, listed.col] = listed.data
         return scores
 

@@ -24,9 +24,9 @@ class Gru4Rec(nn.NeuralRanker):
 
     It knows no user. In a session it reads that alone; otherwise, the user's last events.
 
-    Unlike the paper's, it learns input embeddings in
-    place of one-hot inputs, and its negatives are uniform and not the batch's other targets. The
-    published recipe is the paper's BPR variant, by Adagrad in batches of 50.
+    Unlike the paper's, it learns input embeddings in place of one-hot inputs, and its negatives are
+    uniform and not the batch's other targets. The published recipe is the paper's BPR variant, by
+    Adagrad in batches of 50.
     """
 
     name = "gru4rec"
