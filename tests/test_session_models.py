@@ -78,7 +78,7 @@ def test_hrm(f1, f2):
 
 
 def test_bpr():
-    model, w = with_random_weights("bpr")
+    model, w = with_random_weights("bpr", item_bias=True)
     assert_scores(model, lambda u, *_: w["item_vectors"] @ w["user_vectors"][u] + w["item_bias"])
 
 

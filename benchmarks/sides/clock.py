@@ -8,6 +8,7 @@ from typing import Any
 from unittest.mock import patch
 
 TIMED_SECONDS = 5  # a longer epoch is timed for this long, and scaled by its share of the batches
+WARM_UP = 2  # the first batches are slower, and are left out of such a sample
 
 
 def peak_gigabytes() -> float:
@@ -19,10 +20,13 @@ def peak_gigabytes() -> float:
 def quickest(work: Callable[[], Any]) -> tuple[float, Any]:
     """The least time of up to five calls, and the last one's result."""
     times: list[float] = []
-    while len(times) < 5 and sum(times) < TIMED_SECONDS / 2:
+    # A short first call may have been mostly compiling, so it does not count towards the limit.
+    while len(times) < 5 and sum(times[1:]) < TIMED_SECONDS / 2:
         started = time.perf_counter()
         result = work()
         times.append(time.perf_counter() - started)
+        if times[0] > TIMED_SECONDS:
+            break
     return min(times), result
 
 
@@ -33,12 +37,16 @@ class Stopwatch:
         self.epochs: list[float] = []
 
     def over(self, batches: Iterable[Any], count: int) -> Iterator[Any]:
-        started = time.perf_counter()
-        for done, batch in enumerate(batches, 1):
+        ends = [time.perf_counter()]
+        for batch in batches:
             yield batch
-            seconds = time.perf_counter() - started
-            if done == count or seconds > TIMED_SECONDS:
-                self.epochs.append(seconds * count / done)
+            ends.append(time.perf_counter())
+            if len(ends) > count:
+                self.epochs.append(ends[-1] - ends[0])
+                return
+            warm = ends[WARM_UP:]
+            if warm and warm[-1] - warm[0] > TIMED_SECONDS:
+                self.epochs.append((warm[-1] - warm[0]) * count / (len(warm) - 1))
                 return
 
     def time(self, epoch: Callable[[], Any]) -> dict[str, float]:

@@ -78,7 +78,6 @@ def lists():
     problem = next_item("history")
     model = trained(problem.train, dim=64, epochs=1)
     model.user_vectors, model.item_vectors = given_factors()
-    model.item_bias[:] = 0
     seconds, [ranking] = quickest(lambda: rank_each(alone(model.score), problem.validation, 10))
     return {"seconds": seconds, "accuracy": ndcg(ranking.top)}
 

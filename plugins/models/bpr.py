@@ -50,8 +50,8 @@ class Bpr(harness.Ranker):
         run.train(self, epoch, p.epochs, p.patience)
 
     def score(self, queries: harness.Queries) -> np.ndarray:
-        users = np.column_stack([self.user_vectors[queries.users], np.ones(len(queries), "f")])
-        return np.asarray(users @ np.column_stack([self.item_vectors, self.item_bias]).T)
+        scores: np.ndarray = self.user_vectors[queries.users] @ self.item_vectors.T
+        return scores + self.item_bias if self.params.item_bias else scores
 
 
 @njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "afn"})
