@@ -49,7 +49,8 @@ class Measurement:
     epochs: int = 1
 
     def __str__(self) -> str:
-        return f"{self.work}/{self.entrant.side}/{self.entrant.model}/{self.data}"
+        side, model, settings = vars(self.entrant).values()
+        return f"{self.work}/{side}/{model}/{self.data}" + ("" if settings else "/defaults")
 
     @property
     def path(self) -> Path:
