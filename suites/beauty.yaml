@@ -1,5 +1,6 @@
 # S3-Rec's data and protocol (Zhou et al. 2020), with all items ranked.
 title: Next item on Amazon Beauty
+seeds: [0, 1, 2]
 
 datasets:
   beauty: {use: beauty, split: last-item}

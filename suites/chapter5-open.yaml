@@ -17,11 +17,15 @@ datasets:
     split: {with: {users: 250}}  # its 900 items are too few for more
 
 experiments:
+  table-5.3: {seeds: [0, 1, 2]}
+  personality: {seeds: [0, 1, 2]}
+
   five-folds:
     like: demo
     title: All models, by five-fold cross-validation
     datasets: [instruments]
     models: [thesis, plain]
+    seeds: [0, 1, 2]
     # Reference values and alarms for bugs. They are not targets.
     expect:
       - {model: global-mean, metric: rmse, value: 0.894, within: 0.002}

@@ -14,12 +14,17 @@ datasets:
     use: tmall-ijcai16
     split: {use: last-session, with: {share: 0.2}}  # it has no dates
 
+# The main comparisons have three seeds. The grids and the demo have one.
 # The expectations are alarms for bugs, set below an untuned trial's results. They are not targets.
 experiments:
   table-7.8:
+    seeds: [0, 1, 2]
     expect:
       - {model: can, metric: recall@20, at_least: 0.29}
       - {model: hybrid, metric: recall@20, at_least: 0.35}
+  table-7.9: {seeds: [0, 1, 2]}
+  repeats: {seeds: [0, 1, 2]}
+  table-7.2: {seeds: [0, 1, 2]}
 
   both-chapters:
     like: demo

@@ -13,3 +13,6 @@ replace:
 datasets:
   cellphones: {use: cellphones, split: last-item}
   cellphones-undated: {like: cellphones, undated: true}
+
+experiments:
+  comparison: {seeds: [0, 1, 2]}

@@ -1,5 +1,6 @@
 # The data of Li et al. (2023). Every user's last basket is the target, and nothing is excluded.
 title: Next basket on Ta-Feng
+seeds: [0, 1, 2]
 
 datasets:
   tafeng-baskets: {use: tafeng-baskets, split: last-session}

@@ -1,6 +1,7 @@
 # The questions of Alharthi (2015), whose own data is not public. South Tyrol is small, so expect
 # wide spreads. Its domains are its categories; 1 and 4 are the two largest.
 title: Item personality profiles
+seeds: [0, 1, 2]
 
 groups:
   profiles:

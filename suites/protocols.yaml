@@ -2,6 +2,7 @@
 # sampled candidates flatter every model and can reorder them, and leaving the last item out lets
 # a model train on events that are later than the one that it predicts.
 title: How the protocol moves the order of models
+seeds: [0, 1, 2]
 
 datasets:
   last-item: {use: cellphones, split: last-item}

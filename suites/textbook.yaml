@@ -1,4 +1,5 @@
 title: Textbook recommenders on MovieLens 100k
+seeds: [0, 1, 2]
 
 datasets:
   ml-100k: {use: movielens, split: {use: folds}}

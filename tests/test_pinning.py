@@ -99,6 +99,15 @@ def test_pinning_one_experiment_keeps_the_others_and_awkward_labels_survive():
     assert len(run(path, check=True, only="other").verdicts) == 2
 
 
+def test_a_shipped_suite_is_held_to_its_shipped_baseline_until_the_user_pins_their_own():
+    fewer_users = {"only": "demo", "set": ["datasets/simulated/with/users=100"]}
+    assert run("personality-profiles", only="demo", check=True).passed
+    verdicts = run("personality-profiles", check=True, **fewer_users).verdicts
+    assert verdicts and all("the data has changed" in each.text for each in verdicts)
+    assert run("personality-profiles", pin=True, **fewer_users).pinned.parent == Path()
+    assert run("personality-profiles", check=True, **fewer_users).passed
+
+
 def test_a_damaged_baseline_is_refused_before_training():
     header = "experiment,dataset,model,slice,metric,value,within,data,format\n"
     write("s.baseline.csv", header + "main,toy,top,all,auc,high,0.1,ab,1\n")
