@@ -118,9 +118,10 @@ def das(folder: Path) -> None:
 
 
 def cores(folder: Path) -> None:
-    run = "run", "chapter6", "--only", "demo", "--no-cache", "--out", folder
-    one, two = (command(*run, "--jobs", jobs)[0] for jobs in (1, 2))
-    print(f"the demo: {one:.1f} s with one job, {two:.1f} s with two, {one / two:.2f} times")
+    for suite in ("chapter6", "chapter7"):
+        run = "run", suite, "--only", "demo", "--no-cache", "--out", folder / suite
+        one, two = (command(*run, "--jobs", jobs)[0] for jobs in (1, 2))
+        print(f"{suite}'s demo: {one:.1f} s in one job, {two:.1f} s in two, {one / two:.2f} times")
 
 
 if __name__ == "__main__":
