@@ -147,6 +147,13 @@ def test_the_notes_give_facts_about_the_split_and_warn_of_a_weak_model():
     )
 
 
+@pytest.mark.parametrize("metrics", [["mcan-history@5"], ["mcan-history@5", "auc"]])
+def test_a_model_is_not_called_weak_for_its_novelty(metrics):
+    outcome = run(suite(models=["top", "bpr"], metrics=metrics))
+    assert value(outcome, "bpr", metrics[0]) < value(outcome, "top", metrics[0])
+    assert "Warning" not in report(outcome)
+
+
 def test_a_cell_that_two_tables_share_is_trained_once():
     path = write(
         "s.yaml", SUITE + "  other: {like: main, models: [{use: top, label: Pop}, random]}"

@@ -107,9 +107,11 @@ def _tuned(report: Report, staged: StagedData) -> Iterator[str]:
 
 def _below_the_floor(report: Report, staged: StagedData) -> Iterator[str]:
     experiment, dataset = report.staged.experiment, staged.data.label
-    measure = (
-        experiment.select if experiment.select in experiment.measures else experiment.measures[0]
-    )
+    # Metrics of the lists, such as novelty, are no sign of a fault: a random ranking wins them.
+    accuracies = [each for each in experiment.measures if not each.list_length]
+    if not accuracies:
+        return
+    measure = experiment.select if experiment.select in accuracies else accuracies[0]
     trained = {
         name.model for name, t in report.training.items() if name.dataset == dataset and t.epochs
     }
