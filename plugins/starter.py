@@ -4,9 +4,12 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
+import pandas as pd
+
 import harness
 from harness_plugins.datasets.usual_columns import usual_columns
 
+MANY_REPEATS = 0.05  # of the rows
 EXPERIMENTS = {
     "rating": (
         "[]",
@@ -73,7 +76,13 @@ def starter_suite(path: Path, encoding: str) -> Iterator[str]:
     yield f"    split: {split}  # only the split `time` never trains on the future"
     yield f"experiments:\n  main:\n    datasets: [mine]\n    task: {task}"
     if task == "next-item":
-        yield "    exclude: history  # or none, if users come back to the same items"
+        pairs = pd.DataFrame({role: table.columns[columns[role]] for role in ("user", "item")})
+        repeats = pairs.duplicated().mean()
+        # A repeated target that is excluded is a miss for every model.
+        exclude = "none" if repeats > MANY_REPEATS else "history"
+        yield f"    exclude: {exclude}  # {repeats:.0%} of rows repeat a user's item"
+        if exclude == "none":
+            models = models.replace("[top, ", "[top, personal-top, ")
     yield f"    models: {models}\n    metrics: {metrics}"
 
 

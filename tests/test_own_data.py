@@ -198,6 +198,15 @@ def test_init_prints_a_suite_that_runs(columns, task):
     assert outcome.results["model"].nunique() >= 4
 
 
+@pytest.mark.parametrize(("items", "exclude"), [("abcd", "history"), ("abca", "none")])
+def test_init_leaves_a_users_items_in_the_ranking_if_users_come_back_to_them(items, exclude):
+    rows = [f"{user},{item},2026-01-1{day}" for user in "uv" for day, item in enumerate(items)]
+    written = cli("init", write("log.csv", "\n".join(["user,item,time", *rows]))).stdout
+    experiment = yaml.safe_load(written)["experiments"]["main"]
+    assert experiment["exclude"] == exclude
+    assert ("personal-top" in experiment["models"]) == (exclude == "none")
+
+
 def test_the_json_schema_takes_the_shipped_suites_and_marks_a_misspelt_key():
     for path in shipped_suites().values():
         jsonschema.validate(yaml.safe_load(path.read_text()), json_schema())
