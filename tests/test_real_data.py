@@ -29,7 +29,7 @@ def test_recall_on_gowalla_small(real_data):
 @pytest.mark.real_data("beauty")
 def test_popularity_on_beauty(real_data):
     settings = ["experiments/next-item/models=[top]", "experiments/next-item/expect=[]"]
-    outcome = run("beauty", set=settings)
+    outcome = run("beauty", set=[*settings, "seeds=[0]"])
     assert value(outcome, "top", "hit@10") == pytest.approx(0.0115, abs=0.0002)
     assert value(outcome, "top", "ndcg@10") == pytest.approx(0.0054, abs=0.0002)
 

@@ -41,10 +41,10 @@ def install(monkeypatch, *folders):
 
 
 def test_scaffolded_packages_install_pass_their_tests_and_work_throughout(monkeypatch):
-    names = {"model": "my-model", "dataset": "my-data", "metric": "gain"}
+    names = {"model": "new-model", "dataset": "my-data", "metric": "gain"}
     for kind, name in names.items():
         assert cli("new", kind, name).returncode == 0
-    assert "already exists" in cli("new", "model", "my-model").stderr
+    assert "already exists" in cli("new", "model", "new-model").stderr
     assert "should be lower-case" in cli("new", "model", "../x").stderr
     install(monkeypatch, *(f"./{name}" for name in names.values()))
     assert "8 passed" in python("-m", "pytest", "-q", *names.values())
@@ -58,18 +58,18 @@ def test_scaffolded_packages_install_pass_their_tests_and_work_throughout(monkey
     ]
     write("data/my-data/events.csv", "\n".join(["user,item,time", *rows]))
     experiment = {
-        "models": [{"use": "my-model", "tune": {"trials": 3}}],
+        "models": [{"use": "new-model", "tune": {"trials": 3}}],
         "metrics": ["gain@5", "mrr@5"],
     }
     path = write(
         "s.yaml",
         json.dumps(suite({"use": "my-data", "with": {}, "split": "last-session"}, **experiment)),
     )
-    assert "my-model tuned in 3 trials" in cli("run", path, "--jobs", 1).stdout
+    assert "new-model tuned in 3 trials" in cli("run", path, "--jobs", 1).stdout
     assert (
         pd.read_csv("results/s/results.csv")["value"].nunique() == 1
     )  # with one target they agree
-    assert cli("fit", path, "--model", "my-model", "--to", "saved").returncode == 0
+    assert cli("fit", path, "--model", "new-model", "--to", "saved").returncode == 0
     assert cli("recommend", "saved", "--user", "u3", "-k", 1).stdout == "i3\n"
 
 
