@@ -152,9 +152,21 @@ def test_item_neighbours(name, params, alike):
     assert_predicts(fitted(name, k=3, **params), equation)
 
 
-def test_ranking_by_item_knn_and_by_tfidf():
-    unit = RATED / np.linalg.norm(RATED, axis=0)
-    np.testing.assert_allclose(fitted("item-knn").score(EVERYONE), RATED @ unit.T @ unit)
+@pytest.mark.parametrize("shrink", [0, 10])
+def test_ranking_by_item_knn(shrink):
+    unit, common = RATED / np.linalg.norm(RATED, axis=0), RATED.T.astype(int) @ RATED
+    alike = unit.T @ unit * common / np.maximum(common + shrink, 1)
+    np.testing.assert_allclose(fitted("item-knn", shrink=shrink).score(EVERYONE), RATED @ alike)
+
+
+def test_item_knn_ranks_by_popularity_where_it_knows_no_similar_item():
+    model = fitted("item-knn", TRAIN.keep(TRAIN.items != 4))
+    scores = model.score(harness.Queries.from_lists([0], [[[4]]], [[]], ITEMS))[0]
+    counts = RATED.sum(axis=0) * (np.arange(ITEMS) != 4)
+    np.testing.assert_array_equal(scores[:, None] > scores, counts[:, None] > counts)
+
+
+def test_ranking_by_tfidf():
     tastes = LIKED @ TFIDF
     tastes /= np.maximum(np.linalg.norm(tastes, axis=1, keepdims=True), 1e-9)
     np.testing.assert_allclose(fitted("tfidf", like=3).score(EVERYONE), tastes @ TFIDF.T)

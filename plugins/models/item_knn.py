@@ -1,11 +1,13 @@
 from abc import abstractmethod
 
 import numpy as np
-from scipy import sparse
+from numba import njit
 
 import harness
 from harness import param
 from harness_plugins.common import matrices, neighbours
+
+Lists = tuple[np.ndarray, np.ndarray]  # offsets and values
 
 
 class ItemNeighbours(harness.RatingModel, harness.Ranker):
@@ -39,7 +41,8 @@ class ItemKnn(ItemNeighbours):
     n / (n + shrink).
 
     To rank, it needs no ratings: s(j) is the sum, over the user's items i, of the cosine of the
-    sets of users of i and j. It is not divided by the weights, which would make every score 1.
+    sets of users of i and j, shrunk in the same way. It is not divided by the weights, which would
+    make every score 1. Ties fall by popularity.
     """
 
     name = "item-knn"
@@ -50,9 +53,9 @@ class ItemKnn(ItemNeighbours):
         search_space = {"k": {"int": [5, 100]}, "shrink": {"log": [1, 200]}}
 
     def fit(self, train: harness.Interactions, run: harness.Run) -> None:
-        users = train.by_user.distinct().matrix(train.n_items, np.float64)
-        self.user_items = sparse.csr_array(users / np.sqrt(np.maximum(users.sum(axis=0), 1)))
+        self.user_items = train.by_user.distinct().matrix(train.n_items)
         self.item_users = self.user_items.T.tocsr()
+        self.popularity = 1e-9 * train.item_counts() / len(train)
         if train.has_ratings:
             self.fit_ratings(train)
             user_means = harness.mean_by(train.users, train.ratings, train.n_users)
@@ -64,5 +67,42 @@ class ItemKnn(ItemNeighbours):
         )
 
     def score(self, queries: harness.Queries) -> np.ndarray:
-        known = queries.history.then(queries.context).distinct().matrix(queries.n_items, np.float64)
-        return np.asarray((known @ self.item_users @ self.user_items).toarray())
+        known = queries.history.then(queries.context).distinct().matrix(queries.n_items)
+        scores = np.tile(self.popularity, (len(queries), 1))
+        queries_of, users_of, items_of = (
+            (m.indptr, m.indices) for m in (known.T.tocsr(), self.item_users, self.user_items)
+        )
+        _add_similarities(scores, queries_of, users_of, items_of, float(self.params.shrink))
+        return scores
+
+
+@njit(cache=True)
+def _add_similarities(
+    scores: np.ndarray, queries_of: Lists, users_of: Lists, items_of: Lists, shrink: float
+) -> None:
+    """One item's similarities at a time, since those of all items may not fit in memory."""
+    n_items, lengths = scores.shape[1], np.sqrt(np.diff(users_of[0]))
+    common, others = np.zeros(n_items), np.empty(n_items + 1, np.uint32)
+    for item in range(n_items):
+        askers = _row(queries_of, item)
+        if len(askers) == 0:
+            continue
+        count = 0
+        for user in _row(users_of, item):
+            for other in _row(items_of, user):
+                others[count] = other
+                count += common[other] == 0
+                common[other] += 1
+        met = others[:count]
+        n = common[met]
+        alike = n / (lengths[item] * lengths[met]) * n / (n + shrink)
+        common[met] = 0
+        for query in askers:
+            for at in range(count):
+                scores[query, met[at]] += alike[at]
+
+
+@njit(cache=True)
+def _row(lists: Lists, row: int) -> np.ndarray:
+    offsets, values = lists
+    return values[offsets[row] : offsets[row + 1]]
