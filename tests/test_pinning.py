@@ -53,6 +53,16 @@ def test_tolerances_come_from_the_spread_over_seeds(path):
     assert run(path, plugins=["mine.py"], check=True, set=["seeds=[3, 4, 5]"]).passed
 
 
+@pytest.mark.parametrize(("seeds", "named"), [("[0]", [False, True]), ("[0, 1]", [False, False])])
+def test_the_processor_is_a_possible_cause_only_for_one_seed_of_a_trained_model(seeds, named):
+    path = write("s.yaml", SUITE.replace("cooccurrence", "bpr") + f"seeds: {seeds}")
+    run(path, pin=True)
+    assert not any("processor" in each.text for each in run(path, check=True).verdicts)
+    pins = pd.read_csv("s.baseline.csv").query("metric == 'auc'")
+    pins.assign(value=2).to_csv("s.baseline.csv", index=False)
+    assert ["processor" in each.text for each in run(path, check=True).verdicts] == named
+
+
 def test_changed_data_is_said_to_be_the_cause(path):
     run(path, plugins=["mine.py"], pin=True)
     outcome = run(path, plugins=["mine.py"], check=True, set=["datasets/toy/with/seed=1"])

@@ -73,12 +73,26 @@ def hold_to(
             value = found.mean(pin.dataset, pin.model, pin.metric, pin.slice)
             datasets = [each for each in found.staged.datasets if each.data.label == pin.dataset]
             changed = any(each.prepared.content_hash != pin.data for each in datasets)
+        met = abs(value - pin.value) <= pin.within and not changed
+        why = ""
+        if changed:
+            why = "; the data has changed since"
+        elif found and not met and _rests_on_one_training(found, pin):
+            why = "; with one seed, another kind of processor can cause this"
         part = "" if pin.slice == "all" else f" ({pin.slice})"
         moved = "" if np.isnan(value) else f" ({value - pin.value:+.4f})"
         yield Verdict(
-            abs(value - pin.value) <= pin.within and not changed,
+            met,
             f"{path}: {pin.experiment}: {pin.model} on {pin.dataset}: {pin.metric}{part} is "
-            f"{shown(value)}; pinned at {pin.value:.4f} within {pin.within:.4f}{moved}"
-            + ("; the data has changed since" if changed else ""),
+            f"{shown(value)}; pinned at {pin.value:.4f} within {pin.within:.4f}{moved}{why}",
             pin.experiment,
         )
+
+
+def _rests_on_one_training(measured: Measured, pin: Pin) -> bool:
+    """Over epochs, a difference in rounding can grow as large as one between seeds."""
+    return len(measured.staged.experiment.seeds) == 1 and any(
+        training.epochs
+        for name, training in measured.training.items()
+        if (name.dataset, name.model) == (pin.dataset, pin.model)
+    )
