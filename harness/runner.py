@@ -17,8 +17,6 @@ from harness.judge.statistics import STATISTICS, statistics_rows
 from harness.measure import RESULTS, TIMINGS
 from harness.report.folder import DATASETS, Folder, dataset_rows
 from harness.stage import Staged
-from harness.suite.compose import find_suite
-from harness.suite.plan import Plan
 from harness.tuning import tune
 from harness.workers.job import Failure
 from harness.workspace import SuiteLike, Workspace, workspace
@@ -66,8 +64,7 @@ def run(
         experiments = plan.only([only] if isinstance(only, str) else only)
         if pin and not plan.baseline:
             raise InputError("only a suite that is a file can be pinned")
-        baseline = _baseline_to_read(suite, plan)
-        pins = read_pins(baseline) if check or (pin and only) else []
+        pins = read_pins(plan.held_to) if check or (pin and only) else []
         chosen = {each.name for each in experiments}
         staged = [each for each in map(stage.stage, experiments) if each.datasets]
         path = Path(out or Path("results", plan.name))
@@ -81,7 +78,7 @@ def run(
         ]
         if check:
             verdicts += hold_to(
-                [p for p in pins if p.experiment in chosen or not only], reports, baseline
+                [p for p in pins if p.experiment in chosen or not only], reports, plan.held_to
             )
         failures = {name: why for each in reports for name, why in each.failures.items()}
         # A baseline with holes would let those cells break unnoticed.
@@ -103,13 +100,6 @@ def run(
         )
         hook.harness_suite_done(outcome=outcome)
         return outcome
-
-
-def _baseline_to_read(suite: SuiteLike, plan: Plan) -> Path | None:
-    """A shipped suite given by name keeps its shipped baseline, until the user pins their own."""
-    if isinstance(suite, dict) or not plan.baseline or plan.baseline.exists():
-        return plan.baseline
-    return find_suite(suite).with_name(plan.baseline.name)
 
 
 def _reports(staged: list[Staged], work: Workspace, folder: Folder) -> Iterator[Report]:

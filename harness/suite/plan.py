@@ -69,7 +69,8 @@ class Plan:
     name: str
     title: str
     experiments: dict[str, Experiment]
-    baseline: Path | None  # where its pinned results are, or would be
+    baseline: Path | None  # where `pin` writes
+    held_to: Path | None  # what `check` reads: the same, or until then a shipped suite's own
 
     def only(self, names: Sequence[str]) -> list[Experiment]:
         for name in names:

@@ -21,11 +21,13 @@ MAX_CELLS = 100_000
 
 def make_plan(source: str | Path | dict[str, Any], settings: Sequence[str] = ()) -> Plan:
     if isinstance(source, dict):
-        name, written, baseline = "suite", locate(source, NOWHERE), None
+        name, written, baseline, held_to = "suite", locate(source, NOWHERE), None, None
     else:
         path = find_suite(source)
         name, written = path.stem, yaml_reader.read_file(path)
-        baseline = (path.parent if Path(source).is_file() else Path()) / f"{name}.baseline.csv"
+        beside = path.with_name(f"{name}.baseline.csv")
+        baseline = beside if Path(source).is_file() else Path(beside.name)
+        held_to = baseline if baseline.exists() else beside
     suite = schema.Suite.model_validate(compose(written, settings))
     datasets = {key: _data(key, entry) for key, entry in suite.datasets.items()}
     groups = plan_groups(suite.groups or Section())
@@ -35,7 +37,7 @@ def make_plan(source: str | Path | dict[str, Any], settings: Sequence[str] = ())
         n_cells += experiments[key].n_cells
         if n_cells > MAX_CELLS:
             raise entry.where().error(f"a suite may have at most {MAX_CELLS:,} cells")
-    return Plan(name, suite.title or name, experiments, baseline)
+    return Plan(name, suite.title or name, experiments, baseline, held_to)
 
 
 def _data(key: str, entry: schema.DatasetEntry) -> list[Data]:
