@@ -41,6 +41,12 @@ class Measured:
         values = self.values(dataset, model, metric, part)
         return float(values.mean()) if values is not None and len(values) else np.nan
 
+    def trained(self, dataset: str) -> set[str]:
+        """The models that learned in epochs."""
+        return {
+            n.model for n, each in self.training.items() if n.dataset == dataset and each.epochs
+        }
+
     def best_on_validation(self, dataset: str, labels: Collection[str]) -> str | None:
         scores: dict[str, list[float]] = {}
         for name, training in self.training.items():

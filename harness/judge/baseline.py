@@ -91,8 +91,4 @@ def hold_to(
 
 def _rests_on_one_training(measured: Measured, pin: Pin) -> bool:
     """Over epochs, a difference in rounding can grow as large as one between seeds."""
-    return len(measured.staged.experiment.seeds) == 1 and any(
-        training.epochs
-        for name, training in measured.training.items()
-        if (name.dataset, name.model) == (pin.dataset, pin.model)
-    )
+    return len(measured.staged.experiment.seeds) == 1 and pin.model in measured.trained(pin.dataset)

@@ -112,9 +112,7 @@ def _below_the_floor(report: Report, staged: StagedData) -> Iterator[str]:
     if not accuracies:
         return
     measure = experiment.select if experiment.select in accuracies else accuracies[0]
-    trained = {
-        name.model for name, t in report.training.items() if name.dataset == dataset and t.epochs
-    }
+    trained = report.trained(dataset)
     merit = {
         row.label: measure.sign * report.mean(dataset, row.label, str(measure))
         for row in experiment.rows
