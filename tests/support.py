@@ -19,6 +19,7 @@ from harness.read.index import index_tables
 from harness.tasks import pose
 from harness.tasks.protocol import Protocol, Rules
 
+ROOT = Path(__file__).parent.parent
 COMMAND = str(Path(sys.executable).with_name("harness"))
 
 SUITE = """\
