@@ -7,7 +7,7 @@ run: install
 	$(BIN)/harness run suites/chapter6.yaml --only demo
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check
@@ -20,6 +20,7 @@ lint: install
 
 docs: install
 	$(BIN)/python docs/make_reference.py > docs/reference.md
+	$(BIN)/python docs/make_api.py > docs/api.md
 
 install: .venv/installed
 

@@ -26,7 +26,7 @@ import pandas as pd
 from contests import PACKAGES, SAME_ACCURACY, SAME_WORK, Contest, Entrant
 from tabulate import tabulate
 
-from harness.workspace import workspace
+from harness.api.workspace import workspace
 
 HERE = Path(__file__).resolve().parent
 KEPT = HERE.parent / "build" / "peers"
@@ -101,9 +101,9 @@ def data_file(name: str) -> Path:
     experiment = {"datasets": ["d"], "task": "next-item", "models": ["top"], "metrics": ["mrr"]}
     suite = {"datasets": {"d": entry | {"split": "last-item"}}, "experiments": {"e": experiment}}
     with workspace(suite) as work:
-        found = work.stage.datasets(*work.plan.only([]))
+        found = work.builder.datasets(*work.plan.only([]))
         if not found:
-            sys.exit(work.stage.skipped["d"])
+            sys.exit(work.builder.skipped["d"])
     data = found[0].prepared.data
     part = np.maximum(3 - (data.by_user.lengths[data.users] - data.by_user.places), 0)
     if name in DATASETS:

@@ -19,8 +19,8 @@ import yaml
 from sides.clock import neural_epoch, peak_gigabytes, quickest
 
 import harness
-from harness import registry
-from harness.prepare import read_prepared, write_prepared
+from harness.data.stored import read_prepared, write_prepared
+from harness.plugin import registry
 
 ITEMS, SIZES = 100_000, (10**6, 10**7)
 OTHER_MODELS = "bpr mf svdpp nmf apar cooccurrence sequential-rules session-knn item-knn"

@@ -10,15 +10,16 @@ import torch
 from threadpoolctl import threadpool_limits
 
 import harness
-from harness import nn, registry
-from harness.cells.rank import rank_each
-from harness.kinds.metric import Measure
-from harness.kinds.plugin import choose
-from harness.located import NOWHERE
-from harness.prepare import choose_steps
-from harness.read.index import index_tables
-from harness.tasks import pose
-from harness.tasks.protocol import Protocol, Rules
+from harness import nn
+from harness.base.source_map import NOWHERE
+from harness.engine.rank import rank_each
+from harness.plugin import registry
+from harness.plugin.base import choose
+from harness.plugin.metric import Measure
+from harness.protocol.index import index_tables
+from harness.protocol.prepare import choose_steps
+from harness.protocol.rules import Protocol, Rules
+from harness.protocol.splitting import make_split
 
 SIZES = {"small": (20_000, 1_000), "large": (300_000, 12_000)}  # events and items
 METRICS = "recall@20 precision@20 hit@10 ndcg@10 map@10 mrr auc coverage@20 mcan@20"
@@ -47,8 +48,8 @@ def log(data, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def exam(data):
-    return pose(data, PROTOCOL).test
+def eval_set(data):
+    return make_split(data, PROTOCOL).test
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +79,7 @@ def test_prepare(benchmark, log):
 
 
 def test_split(benchmark, data):
-    assert len(benchmark(pose, data, PROTOCOL).test)
+    assert len(benchmark(make_split, data, PROTOCOL).test)
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -96,17 +97,17 @@ def test_epoch(benchmark, data, name):
     assert benchmark.pedantic(fit, rounds=2).state() is not None
 
 
-def test_rank_bare_product(benchmark, exam, score):
+def test_rank_bare_product(benchmark, eval_set, score):
     """What `test_rank` is held against: the scores alone, in blocks that suit the cache."""
-    blocks = np.array_split(exam.queries.users, np.arange(128, len(exam), 128))
-    assert benchmark(lambda: sum(len(score(block)) for block in blocks)) == len(exam)
+    blocks = np.array_split(eval_set.queries.users, np.arange(128, len(eval_set), 128))
+    assert benchmark(lambda: sum(len(score(block)) for block in blocks)) == len(eval_set)
 
 
-def test_rank(benchmark, exam, score):
+def test_rank(benchmark, eval_set, score):
     measures = list(map(Measure.parse, METRICS.split()))
 
     def rank():
-        [ranking] = rank_each(lambda queries: [score(queries.users)], exam, 100)
+        [ranking] = rank_each(lambda queries: [score(queries.users)], eval_set, 100)
         return {each.name: each.of(ranking) for each in measures}
 
     assert benchmark(rank)["auc"] == pytest.approx(0.5, abs=0.05)

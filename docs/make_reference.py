@@ -3,18 +3,17 @@
 import inspect
 from collections.abc import Iterator
 
-from harness import nn, registry
-from harness.describe import parameters
-from harness.report.text import escape_markdown
+from harness import nn
+from harness.api.describe import parameters
+from harness.plugin import registry
+from harness_plugins.writers.markdown import escape
 
 
 def table(rows: list[list[str]]) -> Iterator[str]:
     if rows:
         yield "\n| parameter | default | takes | meaning |\n|---|---|---|---|"
     for name, default, *words in rows:
-        yield f"| `{name}` | `{default}` | {' | '.join(map(escape_markdown, words))} |".replace(
-            "\\`", "`"
-        )
+        yield f"| `{name}` | `{default}` | {' | '.join(map(escape, words))} |".replace("\\`", "`")
 
 
 def reference() -> Iterator[str]:

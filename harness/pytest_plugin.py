@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from harness.runner import Outcome
+    from harness.api.runner import Outcome
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -30,8 +30,9 @@ class SuiteTests(pytest.Collector):
     def collect(self) -> Iterator[pytest.Item]:
         from pathlib import Path
 
-        from harness import registry, runner
-        from harness.errors import HarnessError
+        from harness.api import runner
+        from harness.base.errors import HarnessError
+        from harness.plugin import registry
         from harness.suite.planner import make_plan
 
         plugins = list(map(Path, self.config.getoption("harness_plugin")))

@@ -9,15 +9,16 @@ import numpy as np
 import pandas as pd
 
 import harness
-from harness import registry
-from harness.data.queries import Exam
-from harness.fingerprint import Fingerprints
-from harness.kinds.plugin import choose
-from harness.located import NOWHERE, locate
-from harness.prepare import Source, choose_steps, prepare
-from harness.read.index import index_tables
-from harness.tasks import pose
-from harness.tasks.protocol import Protocol, Rules
+from harness.base.source_map import NOWHERE, locate
+from harness.data.queries import EvalSet
+from harness.engine.datasets import prepared_data
+from harness.engine.fingerprints import Fingerprints
+from harness.plugin import registry
+from harness.plugin.base import choose
+from harness.protocol.index import index_tables
+from harness.protocol.prepare import Source, choose_steps
+from harness.protocol.rules import Protocol, Rules
+from harness.protocol.splitting import make_split
 
 ROOT = Path(__file__).parent.parent
 COMMAND = str(Path(sys.executable).with_name("harness"))
@@ -80,11 +81,11 @@ def choice(kind, name, **params):
 def prepared(name, steps=None, data_dir="data", **params):
     dataset = choice("dataset", name, **params)
     source = Source(dataset, choose_steps(dataset, locate(steps, NOWHERE)))
-    return prepare(source, Path(data_dir), Path("cache"), True, Fingerprints())
+    return prepared_data(source, Path(data_dir), Path("cache"), True, Fingerprints())
 
 
-def posed(data, split, task="session-completion", exclude="context", **params):
-    return pose(data, Protocol(choice("split", split, **params), 0, Rules(task, exclude)))
+def split_with(data, split, task="session-completion", exclude="context", **params):
+    return make_split(data, Protocol(choice("split", split, **params), 0, Rules(task, exclude)))
 
 
 def interactions(rows):
@@ -104,13 +105,19 @@ def lists(ragged):
     return [ragged[row].tolist() for row in range(len(ragged))]
 
 
-def exam(targets, n_items, excluded=None, contexts=None, histories=None):
-    """An exam whose query number `i` is by user `i`, so that `scores[queries.users]` scores it."""
+def eval_set(targets, n_items, excluded=None, contexts=None, histories=None):
+    """Query number `i` is by user `i`, so that `scores[queries.users]` scores it."""
     nothing = [[] for _ in targets]
     pasts = [[history] for history in histories or nothing]
-    return Exam(
+    return EvalSet(
         harness.Queries.from_lists(range(len(targets)), pasts, contexts or nothing, n_items),
         harness.Ragged.from_lists(targets),
         harness.Ragged.from_lists(excluded or nothing),
         np.random.default_rng(1).integers(2**63, size=len(targets)).astype(np.uint64),
     )
+
+
+def install(package, entry_points, monkeypatch):
+    write(f"site/{package}-1.dist-info/METADATA", f"Name: {package}\nVersion: 1\n")
+    write(f"site/{package}-1.dist-info/entry_points.txt", entry_points)
+    monkeypatch.syspath_prepend(Path("site").resolve())

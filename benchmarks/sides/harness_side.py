@@ -8,14 +8,14 @@ from clock import neural_epoch, quickest
 from common import data, given_factors, held, n_items, n_users, ndcg, rmse, serve, task
 
 import harness
-from harness import registry
-from harness.cells.cell import validate
-from harness.cells.rank import rank_each
-from harness.kinds.metric import Measure
-from harness.kinds.run import alone
-from harness.tasks import pose_parts
-from harness.tasks.protocol import Rules
-from harness.workspace import workspace
+from harness.api.workspace import workspace
+from harness.engine.cell import validate
+from harness.engine.rank import rank_each
+from harness.plugin import registry
+from harness.plugin.metric import Measure
+from harness.plugin.run import alone
+from harness.protocol.rules import Rules
+from harness.protocol.splitting import split_by_parts
 
 events = harness.Interactions(
     users=data.users,
@@ -33,7 +33,7 @@ NDCG = Measure("ndcg", 10)
 
 
 def next_item(exclude):
-    return pose_parts(events, data.part, Rules("next-item", exclude))
+    return split_by_parts(events, data.part, Rules("next-item", exclude))
 
 
 def trained(train, run=None, **settings):
@@ -43,9 +43,9 @@ def trained(train, run=None, **settings):
 
 
 def curve():
-    problem = next_item("none")
-    run = harness.Run("next-item", validator=partial(validate, problem.validation, NDCG))
-    trained(problem.train, run, epochs=min(task.epochs, plugin().params.epochs))
+    split_data = next_item("none")
+    run = harness.Run("next-item", validator=partial(validate, split_data.validation, NDCG))
+    trained(split_data.train, run, epochs=min(task.epochs, plugin().params.epochs))
     return {"curve": [each.validation for each in run.epochs]}
 
 
@@ -75,17 +75,17 @@ def fit_and_predict():
 
 
 def lists():
-    problem = next_item("history")
-    model = trained(problem.train, dim=64, epochs=1)
+    split_data = next_item("history")
+    model = trained(split_data.train, dim=64, epochs=1)
     model.user_vectors, model.item_vectors = given_factors()
-    seconds, [ranking] = quickest(lambda: rank_each(alone(model.score), problem.validation, 10))
+    seconds, [ranking] = quickest(lambda: rank_each(alone(model.score), split_data.validation, 10))
     return {"seconds": seconds, "accuracy": ndcg(ranking.top)}
 
 
 def rank():
-    problem = next_item("none")
-    scorers = alone(trained(problem.train, epochs=1).score)
-    seconds, [accuracy] = quickest(lambda: validate(problem.validation, NDCG, scorers))
+    split_data = next_item("none")
+    scorers = alone(trained(split_data.train, epochs=1).score)
+    seconds, [accuracy] = quickest(lambda: validate(split_data.validation, NDCG, scorers))
     return {"seconds": seconds, "accuracy": accuracy}
 
 
@@ -102,7 +102,7 @@ def load():
 
     def read_and_split():
         with workspace(suite, no_cache=True) as work:
-            return work.stage.datasets(*work.plan.only([]))
+            return work.builder.datasets(*work.plan.only([]))
 
     return {"seconds": quickest(read_and_split)[0]}
 

@@ -6,9 +6,9 @@ import sys
 
 import typer
 
+from harness.base.errors import ClusterError, HarnessError, ModelError, StorageError, explain
 from harness.cli import models, plugins, suites
 from harness.cli.shared import BAD_INPUT, FAILED, complain, wants_traceback
-from harness.errors import ClusterError, HarnessError, ModelError, StorageError, explain
 
 app = typer.Typer(
     help="Benchmark recommender systems from YAML suites.",

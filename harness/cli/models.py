@@ -7,68 +7,53 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from harness.cli.shared import (
-    CacheDir,
-    DataDir,
-    Device,
-    Jobs,
-    Offline,
-    Only,
-    Plugins,
-    Settings,
-    Suite,
-    Threads,
-    progress,
-    say,
-)
-from harness.errors import InputError, printable
+from harness.base.errors import InputError, printable
+from harness.cli import options as opt
+from harness.cli.shared import given, progress, say
 
 app = typer.Typer()
 
 
 @app.command()
 def export(
-    suite: Suite,
+    context: typer.Context,
+    suite: opt.Suite,
     to: Annotated[Path, Option(help="The folder to write.")],
-    only: Only = None,
-    data_dir: DataDir = None,
-    cache_dir: CacheDir = None,
-    offline: Offline = False,
-    settings: Settings = None,
-    plugins: Plugins = None,
+    only: opt.Only = None,
+    data_dir: opt.DataDir = None,
+    cache_dir: opt.CacheDir = None,
+    offline: opt.Offline = False,
+    settings: opt.Settings = None,
+    plugins: opt.Plugins = None,
 ) -> None:
     """Write training data and queries, for a model that lives elsewhere."""
-    from harness import exporting
+    from harness.api import exporting
 
-    places = {"data_dir": data_dir, "cache_dir": cache_dir, "offline": offline}
-    changes = {"set": settings or (), "plugins": plugins or ()}
-    say(map(str, exporting.export(suite, to, only=only or (), **changes, **places)))
+    say(map(str, exporting.export(**given(context))))
 
 
 @app.command()
 def fit(
-    suite: Suite,
+    context: typer.Context,
+    suite: opt.Suite,
     model: Annotated[str, Option(metavar="LABEL", help="The row to train.")],
     to: Annotated[Path, Option(help="The folder to save it in.")],
     only: Annotated[str | None, Option(metavar="EXPERIMENT", help="If several have it.")] = None,
     dataset: Annotated[str | None, Option(help="If it is run on several.")] = None,
-    data_dir: DataDir = None,
-    cache_dir: CacheDir = None,
-    offline: Offline = False,
-    settings: Settings = None,
-    plugins: Plugins = None,
-    jobs: Jobs = None,
-    threads: Threads = 1,
-    device: Device = "cpu",
+    data_dir: opt.DataDir = None,
+    cache_dir: opt.CacheDir = None,
+    offline: opt.Offline = False,
+    settings: opt.Settings = None,
+    plugins: opt.Plugins = None,
+    jobs: opt.Jobs = None,
+    threads: opt.Threads = 1,
+    device: opt.Device = "cpu",
 ) -> None:
     """Train one row on all the data, and save it."""
-    from harness import fitting
+    from harness.api import fitting
 
-    places = {"data_dir": data_dir, "cache_dir": cache_dir, "offline": offline}
-    machine = {"jobs": jobs, "threads": threads, "device": device}
     with progress() as trackers:
-        changes = {"set": settings or (), "plugins": plugins or (), "trackers": trackers}
-        fitting.fit(suite, model, to, only=only, dataset=dataset, **changes, **places, **machine)
+        fitting.fit(**given(context), trackers=trackers)
     say([f"Saved: {to}"])
 
 
@@ -80,12 +65,13 @@ def recommend(
     all_users: Annotated[bool, Option("--all-users", help="As CSV: user, rank, item.")] = False,
     top: Annotated[int, Option("--top", "-k", min=1, help="How many items.")] = 10,
     to: Annotated[Path | None, Option(help="With --all-users, the file to write.")] = None,
-    plugins: Plugins = None,
+    plugins: opt.Plugins = None,
 ) -> None:
     """Print a saved model's best items."""
     import csv
 
-    from harness import csvfile, recommender
+    from harness.api import recommender
+    from harness.base import csvfile
 
     if all_users == (user is not None or items is not None) or (to and not all_users):
         raise InputError("give --user, --items or both; or else --all-users, perhaps with --to")

@@ -5,9 +5,11 @@ from typing import Annotated
 import typer
 from typer import Argument
 
-from harness import folders, registry
-from harness.cli.shared import CacheDir, DataDir, Offline, Plugins, say
-from harness.errors import InputError, suggest
+from harness.base import folders
+from harness.base.errors import InputError, suggest
+from harness.cli import options as opt
+from harness.cli.shared import say
+from harness.plugin import registry
 
 app = typer.Typer()
 
@@ -15,9 +17,9 @@ app = typer.Typer()
 @app.command("list")
 def list_plugins(
     kind: Annotated[
-        str | None, Argument(help="models, datasets, metrics, steps, splits, suites")
+        str | None, Argument(help="Such as models, datasets, metrics or suites.")
     ] = None,
-    plugins: Plugins = None,
+    plugins: opt.Plugins = None,
 ) -> None:
     """List what is installed."""
     kinds = [*registry.KINDS, "suite"]
@@ -32,9 +34,9 @@ def list_plugins(
 
 
 @app.command()
-def describe(name: Annotated[str, Argument(help="A plugin.")], plugins: Plugins = None) -> None:
+def describe(name: Annotated[str, Argument(help="A plugin.")], plugins: opt.Plugins = None) -> None:
     """Show a plugin's paper, departures and parameters."""
-    from harness.describe import describe_plugin
+    from harness.api.describe import describe_plugin
 
     with registry.including(plugins or ()):
         say(describe_plugin(name))
@@ -43,13 +45,13 @@ def describe(name: Annotated[str, Argument(help="A plugin.")], plugins: Plugins 
 @app.command()
 def data(
     name: Annotated[str, Argument(help="A dataset plugin.")],
-    data_dir: DataDir = None,
-    cache_dir: CacheDir = None,
-    offline: Offline = False,
-    plugins: Plugins = None,
+    data_dir: opt.DataDir = None,
+    cache_dir: opt.CacheDir = None,
+    offline: opt.Offline = False,
+    plugins: opt.Plugins = None,
 ) -> None:
     """Fetch or verify a dataset, and print its statistics."""
-    from harness.describe import describe_data
+    from harness.api.describe import describe_data
 
     places = folders.data_dir(data_dir), folders.cache_dir(cache_dir)
     with registry.including(plugins or ()):
@@ -62,7 +64,6 @@ def new(
     name: Annotated[str, Argument(help="Of the plugin, and of its folder.")],
 ) -> None:
     """Write a plugin package, with a test."""
-    from harness.scaffold import write_package
-
-    folder = write_package(kind, name)
+    found = registry.current()
+    folder = found.load("command", "new")(kind, name, found.names)
     say([f"Wrote {folder}. Next:", f"  pip install -e ./{folder}", f"  pytest {folder}"])

@@ -1,37 +1,23 @@
-"""The options and the output that commands have in common."""
+"""What commands have in common, apart from their options."""
 
 import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Annotated
+from typing import Any
 
 import typer
-from typer import Argument, Option
 
-from harness.errors import printable
+from harness.base.errors import printable
+from harness.plugin import registry
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
-Suite = Annotated[str, Argument(help="A suite file, or the name of a shipped suite.")]
-Only = Annotated[list[str] | None, Option(metavar="EXPERIMENT", help="This one alone; repeatable.")]
-Plugins = Annotated[
-    list[Path] | None, Option("--plugin", metavar="FILE.py", help="Use this file's plugins too.")
-]
-Settings = Annotated[
-    list[str] | None,
-    Option("--set", metavar="PATH=VALUE", help="Change the suite: experiments/main/seeds=[0]."),
-]
-DataDir = Annotated[Path | None, Option(help="Holds a folder for each dataset. Or HARNESS_DATA.")]
-CacheDir = Annotated[Path | None, Option(help="Holds finished cells. Or HARNESS_CACHE.")]
-Offline = Annotated[bool, Option("--offline", help="Download nothing. Or HARNESS_OFFLINE=1.")]
-Jobs = Annotated[
-    int | None, Option(min=1, help="Cells at once; default what cores and memory allow.")
-]
-Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to run on.")]
-Threads = Annotated[int, Option(min=1, help="Threads for each cell.")]
-Device = Annotated[str, Option(help="cpu, cuda or auto.")]
+
+def given(context: typer.Context) -> dict[str, Any]:
+    """A command's arguments, under the names that the Python function takes."""
+    values = {name: value for name, value in context.params.items() if value is not None}
+    return {"set" if name == "settings" else name: value for name, value in values.items()}
 
 
 def say(lines: Iterable[str]) -> None:
@@ -50,9 +36,7 @@ def wants_traceback() -> bool:
 @contextmanager
 def progress() -> Iterator[list[object]]:
     """The trackers that show a run."""
-    from harness.report.display import Display
-
-    display = Display()
+    display = registry.current().load("command", "display")()
     try:
         yield [display]
     except KeyboardInterrupt:

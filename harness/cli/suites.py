@@ -8,29 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from harness import registry
-from harness.cli.shared import (
-    BAD_INPUT,
-    FAILED,
-    CacheDir,
-    Cluster,
-    DataDir,
-    Device,
-    Jobs,
-    Offline,
-    Only,
-    Plugins,
-    Settings,
-    Suite,
-    Threads,
-    complain,
-    progress,
-    say,
-    wants_traceback,
-)
+from harness.cli import options as opt
+from harness.cli.shared import BAD_INPUT, FAILED, complain, given, progress, say, wants_traceback
+from harness.plugin import registry
 
 if TYPE_CHECKING:
-    from harness.runner import Outcome
+    from harness.api.runner import Outcome
 
 app = typer.Typer()
 
@@ -40,46 +23,30 @@ app = typer.Typer()
 @app.command("run", help="Train and score a suite's models, print its tables and write a report.")
 def run(
     context: typer.Context,
-    suite: Suite,
-    only: Only = None,
+    suite: opt.Suite,
+    only: opt.Only = None,
     out: Annotated[Path | None, Option(help="The report's folder; default results/SUITE.")] = None,
-    data_dir: DataDir = None,
-    cache_dir: CacheDir = None,
+    data_dir: opt.DataDir = None,
+    cache_dir: opt.CacheDir = None,
     no_cache: Annotated[bool, Option("--no-cache", help="Leave the cache alone.")] = False,
-    offline: Offline = False,
-    settings: Settings = None,
-    plugins: Plugins = None,
-    jobs: Jobs = None,
-    cluster: Cluster = None,
-    threads: Threads = 1,
-    device: Device = "cpu",
+    offline: opt.Offline = False,
+    settings: opt.Settings = None,
+    plugins: opt.Plugins = None,
+    jobs: opt.Jobs = None,
+    cluster: opt.Cluster = None,
+    threads: opt.Threads = 1,
+    device: opt.Device = "cpu",
     trec: Annotated[bool, Option("--trec", help="Write TREC run and qrels files too.")] = False,
     traceback: Annotated[bool, Option("--traceback", help="Show errors in full.")] = False,
 ) -> None:
-    from harness import runner
+    from harness.api import runner
 
-    if traceback:
+    options = given(context)
+    if options.pop("traceback", False):
         os.environ["HARNESS_TRACEBACK"] = "1"
+    options |= {gate: context.info_name == gate for gate in ("check", "pin")}
     with progress() as trackers:
-        outcome = runner.run(
-            suite,
-            only=only or (),
-            out=out,
-            data_dir=data_dir,
-            cache_dir=cache_dir,
-            no_cache=no_cache,
-            offline=offline,
-            set=settings or (),
-            plugins=plugins or (),
-            jobs=jobs,
-            cluster=cluster,
-            threads=threads,
-            device=device,
-            trec=trec,
-            check=context.info_name == "check",
-            pin=context.info_name == "pin",
-            trackers=trackers,
-        )
+        outcome = runner.run(**options, trackers=trackers)
     raise typer.Exit(_conclude(outcome, context.info_name))
 
 
@@ -105,23 +72,25 @@ def _conclude(outcome: "Outcome", command: str | None) -> int:
 
 
 @app.command()
-def validate(suite: Suite, settings: Settings = None, plugins: Plugins = None) -> None:
+def validate(suite: opt.Suite, settings: opt.Settings = None, plugins: opt.Plugins = None) -> None:
     """Check a suite and print its plan, without data or training."""
-    from harness.describe import describe_plan
+    from harness.api.describe import describe_plan
     from harness.suite.planner import make_plan
 
     with registry.including(plugins or ()):
         say(describe_plan(make_plan(suite, settings or ())))
 
 
-@app.command()
-def audit(suite: Suite, settings: Settings = None, plugins: Plugins = None) -> None:
+@app.command("audit")
+def audit_suite(
+    suite: opt.Suite, settings: opt.Settings = None, plugins: opt.Plugins = None
+) -> None:
     """Say which of a suite's published numbers are arithmetically impossible. Needs no data."""
-    from harness import describe
+    from harness.analysis.audit import audit
     from harness.suite.planner import make_plan
 
     with registry.including(plugins or ()):
-        impossible, total = describe.audit(make_plan(suite, settings or ()))
+        impossible, total = audit(make_plan(suite, settings or ()).published)
     say([*impossible, f"{len(impossible)} of {total} published numbers are impossible."])
 
 
@@ -131,7 +100,7 @@ def init(
     encoding: Annotated[str, Option(help="The file's.")] = "utf-8",
 ) -> None:
     """Print a first suite for a data file."""
-    say(list(registry.current().load("starter", "suite")(file, encoding)))
+    say(list(registry.current().load("command", "init")(file, encoding)))
 
 
 @app.command()

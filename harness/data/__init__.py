@@ -1,1 +1,1 @@
-"""The read-only arrays that pass from stage to stage."""
+"""The read-only values that pass from one step of a run to the next."""

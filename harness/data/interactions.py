@@ -8,8 +8,8 @@ from types import MappingProxyType
 
 import numpy as np
 
+from harness.base.errors import InputError
 from harness.data.ragged import Ragged, offsets_of, read_only, run_offsets
-from harness.errors import InputError
 
 DAY = 86_400_000_000  # times are microseconds since 1970 UTC
 
@@ -122,6 +122,7 @@ class Interactions:
         return content.hexdigest()[:16]
 
     def item_counts(self) -> np.ndarray:
+        """The number of events of each item."""
         return np.bincount(self.items, minlength=self.n_items)
 
     def keep(self, wanted: np.ndarray) -> "Interactions":

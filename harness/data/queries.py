@@ -13,8 +13,8 @@ from harness.data.ragged import Ragged, read_only
 class Queries:
     """For each query, a user and what is known at that moment."""
 
-    users: np.ndarray
-    times: np.ndarray
+    users: np.ndarray  # one for each query, as in `Interactions`
+    times: np.ndarray  # microseconds since 1970 UTC
     history: Ragged  # the items of the user's earlier sessions, oldest first, with repeats
     history_sessions: Ragged  # beside each of those, a number that changes with the session
     context: Ragged  # the known items of the present session, in order
@@ -58,6 +58,7 @@ class Queries:
         return [hashlib.sha256(part.astype("<i8").tobytes()).hexdigest()[:16] for part in parts]
 
     def take(self, rows: np.ndarray) -> "Queries":
+        """The queries with these numbers."""
         return Queries(
             self.users[rows],
             self.times[rows],
@@ -70,8 +71,8 @@ class Queries:
 
 
 @dataclass(frozen=True, eq=False)
-class Exam:
-    """Queries with their answers, and the rules of marking that every model shares."""
+class EvalSet:
+    """Queries with their targets, and the exclusions and tie-breaks that every model shares."""
 
     queries: Queries
     targets: Ragged
@@ -94,8 +95,8 @@ class Exam:
     def __len__(self) -> int:
         return len(self.queries)
 
-    def take(self, rows: np.ndarray) -> "Exam":
-        return Exam(
+    def take(self, rows: np.ndarray) -> "EvalSet":
+        return EvalSet(
             self.queries.take(rows),
             self.targets.take(rows),
             self.excluded.take(rows),

@@ -108,6 +108,7 @@ class Ragged:
         return self.holding(array[self.values])
 
     def take(self, rows: np.ndarray) -> "Ragged":
+        """The rows with these numbers."""
         return Ragged.ranges(self.offsets[rows], self.offsets[rows + 1]).pick(self.values)
 
     def keep(self, wanted: np.ndarray) -> "Ragged":
@@ -115,6 +116,7 @@ class Ragged:
         return Ragged(self.values[wanted], offsets_of(wanted)[self.offsets])
 
     def last(self, count: int) -> "Ragged":
+        """At most the last `count` values of each row."""
         ends = self.offsets[1:]
         return Ragged.ranges(np.maximum(self.offsets[:-1], ends - count), ends).pick(self.values)
 
@@ -142,6 +144,7 @@ class Ragged:
         return backwards.is_first()[::-1]
 
     def distinct(self) -> "Ragged":
+        """Each row without its repeats."""
         return self.keep(self.is_first())
 
     def is_in(self, other: "Ragged", row_of: np.ndarray | None = None) -> np.ndarray:

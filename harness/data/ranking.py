@@ -4,16 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from harness.data.queries import Exam
+from harness.data.queries import EvalSet
 from harness.data.ragged import Ragged
 
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    exam: Exam
-    # For each value of `exam.targets`: its rank from 1, or infinity if it is excluded.
+    """Where a model put each query's targets, and its best items."""
+
+    eval_set: EvalSet
+    # For each value of `eval_set.targets`: its rank from 1, or infinity if it is excluded.
     ranks: np.ndarray
-    # For each value of `exam.targets`: the non-targets that scored higher, a tie counting half.
+    # For each value of `eval_set.targets`: the non-targets that scored higher, a tie counting half.
     beaten_by: np.ndarray
     # Queries x length, best first, padded with -1: after exclusions, and before them.
     top: np.ndarray
@@ -21,7 +23,7 @@ class Ranking:
 
     @property
     def targets(self) -> Ragged:
-        return self.exam.targets
+        return self.eval_set.targets
 
     def hits(self, k: float) -> np.ndarray:
         """How many of each query's targets are in its first k."""
@@ -37,7 +39,7 @@ class Ranking:
         offsets = self.targets.offsets
         targets = Ragged.ranges(offsets[rows], offsets[rows + 1]).values
         return Ranking(
-            self.exam.take(rows),
+            self.eval_set.take(rows),
             self.ranks[targets],
             self.beaten_by[targets],
             self.top[rows],

@@ -14,7 +14,7 @@ def mean_by(groups: np.ndarray, values: np.ndarray, n_groups: int) -> np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
-class RatingExam:
+class RatingEvalSet:
     """An entry for each held-out rating. The last three fields come from training data alone."""
 
     users: np.ndarray
@@ -33,7 +33,7 @@ class RatingExam:
     def __len__(self) -> int:
         return len(self.users)
 
-    def take(self, rows: np.ndarray) -> "RatingExam":
+    def take(self, rows: np.ndarray) -> "RatingEvalSet":
         return replace(self, **{name: array[rows] for name, array in self._arrays().items()})
 
     def _arrays(self) -> dict[str, "np.ndarray"]:
@@ -42,7 +42,9 @@ class RatingExam:
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    exam: RatingExam
+    """A model's value for each held-out rating, clipped to the training ratings' range."""
+
+    eval_set: RatingEvalSet
     values: np.ndarray
     fell_back: np.ndarray  # where the model had no estimate
     on_scale: np.ndarray  # one boolean: false if the values order likes, and are not ratings
@@ -50,9 +52,9 @@ class Predictions:
     @property
     def errors(self) -> np.ndarray:
         """NaN if the values are not ratings, which leaves an error metric blank."""
-        return np.where(self.on_scale, self.values - self.exam.ratings, np.nan)
+        return np.where(self.on_scale, self.values - self.eval_set.ratings, np.nan)
 
     def take(self, rows: np.ndarray) -> "Predictions":
         return Predictions(
-            self.exam.take(rows), self.values[rows], self.fell_back[rows], self.on_scale
+            self.eval_set.take(rows), self.values[rows], self.fell_back[rows], self.on_scale
         )

@@ -75,6 +75,7 @@ class Bags:
         return values.index_select(0, self.index)
 
     def sum(self, vectors: Tensor, weights: Tensor | None = None) -> Tensor:
+        """Lists x dim, from a vector for each distinct id and perhaps a weight for each member."""
         weights = vectors.new_ones(len(self.index)) if weights is None else weights
         total: Tensor = _WeightedSum.apply(self, vectors.contiguous(), weights)  # type: ignore[no-untyped-call]
         return total
@@ -98,6 +99,7 @@ class Bags:
         return powers / zeros.index_add(0, self.owner, powers).index_select(0, self.owner)
 
     def attend(self, vectors: Tensor, logits: Tensor) -> Tensor:
+        """Lists x dim: the vectors, weighted by the softmax of a logit for each member."""
         return self.sum(vectors, self.softmax(logits))
 
     def padded(self, vectors: Tensor, length: int) -> Tensor:

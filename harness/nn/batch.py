@@ -15,8 +15,8 @@ from harness.nn.device import tensor
 
 
 @dataclass(frozen=True, eq=False)
-class Pasts:
-    """Past `p` is the events from `starts[p]` up to `ends[p]`. They are not copied out."""
+class Histories:
+    """History `p` is the events from `starts[p]` up to `ends[p]`. They are not copied out."""
 
     users: np.ndarray
     starts: np.ndarray
@@ -34,13 +34,13 @@ class Batch:
 
     def __init__(
         self,
-        pasts: Pasts,
+        histories: Histories,
         past_of: np.ndarray,
         context: Ragged,
         in_session: bool,
         device: torch.device,
     ) -> None:
-        self.pasts, self.past_of, self.device = pasts, past_of, device
+        self.histories, self.past_of, self.device = histories, past_of, device
         self.in_session = in_session  # if not, the context repeats the past's last session
         self.context = Bags(context, device)
 
@@ -48,23 +48,26 @@ class Batch:
     def of(cls, queries: Queries, device: torch.device) -> "Batch":
         history = queries.history
         bounds = history.offsets[:-1].copy(), history.offsets[1:].copy()
-        pasts = Pasts(queries.users, *bounds, history.values, queries.history_sessions.values)
-        return cls(pasts, np.arange(len(queries)), queries.context, queries.in_session, device)
+        histories = Histories(
+            queries.users, *bounds, history.values, queries.history_sessions.values
+        )
+        return cls(histories, np.arange(len(queries)), queries.context, queries.in_session, device)
 
     def __len__(self) -> int:
         return len(self.past_of)
 
     @cached_property
     def past_users(self) -> Tensor:
-        return tensor(self.pasts.users, self.device)
+        return tensor(self.histories.users, self.device)
 
     def per_example(self, rows: Tensor) -> Tensor:
+        """From a row for each past, a row for each example."""
         return rows.index_select(0, tensor(self.past_of, self.device))
 
     def history(self, limit: int) -> Bags:
         """Each past's last `limit` distinct items, ordered by their latest occurrence."""
-        pasts = self.pasts
-        return Bags(Ragged(*_latest(pasts.items, pasts.starts, pasts.ends, limit)), self.device)
+        past = self.histories
+        return Bags(Ragged(*_latest(past.items, past.starts, past.ends, limit)), self.device)
 
     def sequence(self, limit: int) -> Bags:
         """For each example, its last `limit` items in order.
@@ -72,12 +75,12 @@ class Batch:
         In a session they are the `history` and then the context. Otherwise they are the past's
         last events, repeats and all.
         """
-        pasts = self.pasts
+        past = self.histories
         if self.in_session:
             lists = self.history(limit).lists.take(self.past_of).then(self.context.lists)
         else:
-            events = Ragged.ranges(np.maximum(pasts.starts, pasts.ends - limit), pasts.ends)
-            lists = events.pick(pasts.items).take(self.past_of)
+            events = Ragged.ranges(np.maximum(past.starts, past.ends - limit), past.ends)
+            lists = events.pick(past.items).take(self.past_of)
         return Bags(lists.last(limit), self.device)
 
     def prefixes(self, limit: int, *, session_only: bool = False) -> tuple[Bags, Bags]:
@@ -90,7 +93,7 @@ class Batch:
         if self.in_session:
             sequences = self.context.last(limit) if session_only else self.sequence(limit)
             return sequences, sequences.places()
-        starts, ends = self.pasts.starts, self.pasts.ends
+        starts, ends = self.histories.starts, self.histories.ends
         users = Ragged(ends.copy(), run_offsets(starts))
         last = np.maximum.reduceat(ends, users.offsets[:-1])[users.rows]
         piece_ends = last - (last - ends) // limit * limit
@@ -100,17 +103,17 @@ class Batch:
         events = Ragged.ranges(piece_starts[firsts], piece_ends[firsts])
         members = events.offsets[pieces.rows]
         readable = Ragged.ranges(members, members + ends - piece_starts).take(self.past_of)
-        return Bags(events.pick(self.pasts.items), self.device), Bags(readable, self.device)
+        return Bags(events.pick(self.histories.items), self.device), Bags(readable, self.device)
 
     def recent_sessions(self, limit: int) -> tuple[Bags, Bags]:
         """The items of each past's last `limit` sessions, and which of those each past has."""
-        pasts = self.pasts
-        starts = _session_starts(pasts.sessions, pasts.starts, pasts.ends, limit)
-        events = Ragged.ranges(starts, pasts.ends)
-        offsets = run_offsets(events.rows, pasts.sessions[events.values])
+        past = self.histories
+        starts = _session_starts(past.sessions, past.starts, past.ends, limit)
+        events = Ragged.ranges(starts, past.ends)
+        offsets = run_offsets(events.rows, past.sessions[events.values])
         numbers = np.arange(len(offsets) - 1)
         of_past = Ragged.from_rows(events.rows[offsets[:-1]], numbers, len(starts))
-        sessions = Ragged(pasts.items[events.values], offsets)
+        sessions = Ragged(past.items[events.values], offsets)
         return Bags(sessions, self.device), Bags(of_past, self.device)
 
 

@@ -9,7 +9,7 @@ import torch
 
 from harness.data.interactions import Interactions
 from harness.data.ragged import Ragged, run_offsets
-from harness.nn.batch import Batch, Pasts
+from harness.nn.batch import Batch, Histories
 from harness.nn.settings import TrainingParams
 
 RUN_LENGTH = 50
@@ -17,7 +17,7 @@ BATCH, MIN_BATCH, MIN_STEPS = 512, 32, 50
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class TrainingBatch:
     batch: Batch
     targets: np.ndarray
     positives: Ragged  # for each past, the items that must not count as its negatives
@@ -50,29 +50,31 @@ class Examples:
         # With only a few steps in an epoch, early stopping would give up before learning began.
         return self.params.batch_size or min(max(len(self) // MIN_STEPS, MIN_BATCH), BATCH)
 
-    def epoch(self, rng: np.random.Generator) -> Iterator[Lesson]:
+    def epoch(self, rng: np.random.Generator) -> Iterator[TrainingBatch]:
         order = rng.permutation(len(self.units) - 1)
         starts, ends = self.units[order], self.units[order + 1]
         events = (
             Ragged.ranges(starts, ends).values if self._all_items else rng.integers(starts, ends)
         )
         for first in range(0, len(events), self.batch_size):
-            yield self._lesson(events[first : first + self.batch_size])
+            yield self._batch(events[first : first + self.batch_size])
 
-    def _lesson(self, events: np.ndarray) -> Lesson:
+    def _batch(self, events: np.ndarray) -> TrainingBatch:
         train = self.train
         session_of = train.sessions.rows[events]
         groups = Ragged(session_of, run_offsets(session_of))
         sessions = groups.firsts
         starts = train.session_offsets[sessions]
         users = train.users[starts]
-        pasts = Pasts(users, train.by_user.offsets[users], starts, train.items, train.sessions.rows)
+        histories = Histories(
+            users, train.by_user.offsets[users], starts, train.items, train.sessions.rows
+        )
 
         context = self._context(events, session_of).pick(train.items)
-        batch = Batch(pasts, groups.rows, context, self.in_session, self.device)
+        batch = Batch(histories, groups.rows, context, self.in_session, self.device)
         by_session = self.params.negatives_outside == "session"
         positives = train.sessions.take(sessions) if by_session else self._user_items.take(users)
-        return Lesson(batch, train.items[events], positives)
+        return TrainingBatch(batch, train.items[events], positives)
 
     def _context(self, events: np.ndarray, sessions: np.ndarray) -> Ragged:
         offsets = self.train.session_offsets

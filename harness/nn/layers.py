@@ -46,6 +46,8 @@ def uniform(*shape: int) -> nn.Parameter:
 
 
 class Linear(nn.Module):
+    """A dense layer, for a matrix of examples x inputs."""
+
     def __init__(
         self, inputs: int, outputs: int, *, bias: bool = True, std: float | None = None
     ) -> None:

@@ -19,13 +19,14 @@ class Network(nn.Module, ABC):
         self.build()
 
     @abstractmethod
-    def build(self) -> None: ...
+    def build(self) -> None:
+        """Make the layers, from `self.params`, `self.n_users` and `self.n_items`."""
 
     @abstractmethod
     def forward(self, batch: Batch, candidates: Candidates) -> Tensor:
         """Scores: examples x candidates."""
 
-    def study(self, train: Interactions) -> None:
+    def prepare(self, train: Interactions) -> None:
         """Take what else is needed from the training data, before the first epoch."""
 
     def extra_loss(self, rng: np.random.Generator) -> Tensor | float:

@@ -9,8 +9,6 @@ import torch
 
 from harness.data.interactions import Interactions
 from harness.data.queries import Queries
-from harness.kinds.model import Ranker
-from harness.kinds.run import Run
 from harness.nn.batch import Batch
 from harness.nn.candidates import AllItems, Candidates, OwnNegatives, SharedNegatives
 from harness.nn.device import seeded, tensor, working
@@ -19,6 +17,8 @@ from harness.nn.losses import mean_loss
 from harness.nn.network import Network
 from harness.nn.optimizer import Optimizer
 from harness.nn.settings import TrainingParams
+from harness.plugin.model import Ranker
+from harness.plugin.run import Run
 
 # A network first learns popularity, and can rest there for some epochs before it learns more.
 LEAST_EPOCHS = 6
@@ -37,7 +37,7 @@ class NeuralRanker(Ranker):
         self.device, self.threads = torch.device(run.device), run.threads
         with seeded(int(run.rng.integers(2**62)), self.device):
             self.network = self.architecture(self.params, train.n_users, train.n_items)
-            self.network.study(train)
+            self.network.prepare(train)
             self.network.to(self.device)
             examples = Examples(train, run.task, self.params, self.device)
             optimizer = Optimizer(self.network, self.params, len(examples))
@@ -61,7 +61,7 @@ class NeuralRanker(Ranker):
         weights = {name: torch.tensor(array) for name, array in state.items() if name != "sizes"}
         with seeded(0, self.device):  # making a network draws numbers
             self.network = self.architecture(self.params, *state["sizes"].tolist())
-        for name, buffer in self.network.named_buffers():  # `study` may have sized it by the data
+        for name, buffer in self.network.named_buffers():  # `prepare` may have sized it by the data
             buffer.resize_(weights[name].shape)
         self.network.to(self.device).load_state_dict(weights)
 
@@ -69,9 +69,9 @@ class NeuralRanker(Ranker):
         self.network.train()
         total = torch.zeros((), device=self.device)
         with working(self.threads):
-            for lesson in examples.epoch(rng):
-                batch, candidates = lesson.batch, self._draw(lesson.targets, rng)
-                ignored = candidates.among(lesson.positives, batch.past_of)
+            for step in examples.epoch(rng):
+                batch, candidates = step.batch, self._draw(step.targets, rng)
+                ignored = candidates.among(step.positives, batch.past_of)
                 ignored[:, 0] = False
                 places = tensor(np.flatnonzero(ignored), self.device)
                 loss = mean_loss(self.params.loss, self.network(batch, candidates), places)

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from harness.params import Recipes, param
+from harness.base.params import Recipes, param
 
 Loss = Literal["softmax", "bpr", "bce", "hinge"]
 

@@ -1,95 +1,72 @@
 """The output folder. An experiment replaces its own rows there, and leaves the others'."""
 
 import json
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pydantic
 
-from harness import csvfile
-from harness.archive import atomic_write, file_name
-from harness.errors import InputError
-from harness.judge.report import Report
-from harness.judge.statistics import statistics_rows
-from harness.measure import Measured
-from harness.report import figures, html, latex, text, trec
-from harness.report.manifest import record_of
-from harness.suite.plan import Plan
+from harness.analysis.report import Report
+from harness.analysis.statistics import statistics_rows
+from harness.base import csvfile
+from harness.base.errors import InputError
+from harness.base.files import check_format, file_name, write
+from harness.data.result import CURVES, RESULTS, TIMINGS, CellName, Facts, Failure, Result
+from harness.plugin.writer import Files, Writer
 
 FORMAT = 1
-DATASETS = ["dataset", "step", "users", "items", "events", "sessions"]
+_LABELS = ["experiment", "dataset", "model", "slice", "metric"]
 
 
-def dataset_rows(measured: Measured) -> pd.DataFrame:
-    counts = {data.data.entry: data.prepared.counts for data in measured.staged.datasets}
-    rows = [{"dataset": entry, **row} for entry in counts for row in counts[entry]]
-    return pd.DataFrame(rows, columns=DATASETS)
+@cache
+def _facts() -> pydantic.TypeAdapter[Facts]:
+    return pydantic.TypeAdapter(Facts)
 
 
 class Folder:
-    def __init__(self, path: Path, plan: Plan, *, trec_files: bool = False) -> None:
-        self.path, self.plan, self.trec_files = path, plan, trec_files
+    def __init__(
+        self, path: Path, suite: str, title: str, order: Sequence[str], writers: Sequence[Writer]
+    ) -> None:
+        """`order` names the suite's experiments."""
+        self.path, self.suite, self.title, self.order, self.writers = (
+            path,
+            suite,
+            title,
+            order,
+            writers,
+        )
         try:
             path.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(f"cannot write results to {path}: {error.strerror}") from error
-        self._read_manifest()  # to refuse now, and not after training
+        _records(path)  # to refuse now, and not after training
 
     def add(self, report: Report) -> None:
-        name = report.staged.experiment.name
-        self._write_own_files(report, file_name(name))
-        records = self._read_manifest() | {name: record_of(report)}
+        name, slug = report.name, file_name(report.name)
+        for writer in self.writers:
+            self._write(writer.files(report, slug))
+        self._write([(f"queries/{slug}.parquet", report.queries.to_parquet())])
+        record = _facts().dump_python(
+            report.facts, mode="json", by_alias=True, exclude_defaults=True
+        )
+        records = _records(self.path) | {name: record}
         # Those that the suite no longer has go last. They are never deleted.
-        order = [
-            each for each in dict.fromkeys([*self.plan.experiments, *records]) if each in records
-        ]
+        order = [each for each in dict.fromkeys([*self.order, *records]) if each in records]
         entries = [data["entry"] for each in order for data in records[each]["datasets"].values()]
         self._merge("results.csv", report.results, name, order)
         self._merge("timings.csv", report.timings, name, order)
+        self._merge("curves.csv", report.curves, name, order)
         self._merge("statistics.csv", statistics_rows(name, report.estimates), name, order)
-        self._merge("datasets.csv", dataset_rows(report), None, entries)
-        manifest = {
-            "format": FORMAT,
-            "suite": self.plan.name,
-            "experiments": {n: records[n] for n in order},
-        }
-        self._write("manifest.json", json.dumps(manifest, indent=1, ensure_ascii=False) + "\n")
-
-        def sections(suffix: str) -> list[str]:
-            return [self._read(f"tables/{file_name(each)}.{suffix}") for each in order]
-
-        title = self.plan.title
-        contents = [(file_name(each), records[each]["title"]) for each in order]
-        self._write("report.md", "\n".join([f"# {text.escape_markdown(title)}\n", *sections("md")]))
-        self._write("report.html", html.page(title, contents, sections("html")))
-
-    def _write_own_files(self, report: Report, slug: str) -> None:
-        markdown = text.markdown(report)
-        drawn = [figures.draw(report, axis) for axis in report.staged.experiment.figures]
-        for number, figure in enumerate(drawn, 1):
-            name = f"figures/{slug}{f'+{number}' if number > 1 else ''}.png"
-            self._write(name, figure)
-            markdown += f"\n![figure]({name})\n"
-        self._write(f"tables/{slug}.md", markdown)
-        self._write(f"tables/{slug}.tex", latex.latex(report))
-        self._write(f"tables/{slug}.html", html.section(report, slug, drawn))
-        self._write(f"queries/{slug}.parquet", report.queries.to_parquet())
-        if self.trec_files:
-            trec.export(report.staged, self.path / "trec" / slug)
-
-    def _read_manifest(self) -> dict[str, Any]:
-        if not (written := self._read("manifest.json")):
-            return {}
-        try:
-            manifest = json.loads(written)
-            newer, records = manifest["format"] > FORMAT, dict(manifest["experiments"])
-        except (ValueError, KeyError, TypeError):
-            raise InputError(
-                f"{self.path / 'manifest.json'} is not harness's; choose another --out"
-            ) from None
-        if newer:
-            raise InputError(f"{self.path} was written by a newer harness; choose another --out")
-        return records
+        self._merge("datasets.csv", report.datasets, None, entries)
+        experiments = {each: records[each] for each in order}
+        manifest = {"format": FORMAT, "suite": self.suite, "experiments": experiments}
+        self._write([("manifest.json", json.dumps(manifest, indent=1, ensure_ascii=False) + "\n")])
+        titles = {file_name(each): records[each]["title"] for each in order}
+        for writer in self.writers:
+            self._write(writer.summary(self.title, titles, lambda file: _text(self.path / file)))
 
     def _merge(self, name: str, new: pd.DataFrame, owner: str | None, order: list[str]) -> None:
         """Replace the rows whose first column is `owner`, or occurs in the new rows."""
@@ -99,13 +76,52 @@ class Folder:
             row for _, row in csvfile.read(self.path / name, columns) if row[0] not in replaced
         ]
         place = {key: number for number, key in enumerate(dict.fromkeys(order))}
-        csvfile.write(
-            self.path / name, columns, sorted(rows, key=lambda row: place.get(row[0], len(place)))
+        rows.sort(key=lambda row: place.get(row[0], len(place)))
+        csvfile.write(self.path / name, columns, rows)
+
+    def _write(self, files: Files) -> None:
+        for name, content in files:
+            write(self.path / name, content)
+
+
+def read_results(path: Path) -> list[Result]:
+    """Each experiment in an output folder, as the engine handed it on."""
+    files = {"results.csv": RESULTS, "timings.csv": TIMINGS, "curves.csv": CURVES}
+    tables, found = [_table(path / name, columns) for name, columns in files.items()], []
+    for name, record in _records(path).items():
+        facts = _facts().validate_python(record)
+        results, timings, curves = (
+            t[t["experiment"] == name].reset_index(drop=True) for t in tables
         )
+        queries = pd.read_parquet(path / f"queries/{file_name(name)}.parquet")
+        failures = {
+            CellName(name, cell.dataset, cell.model, cell.seed, cell.fold): Failure(cell.error)
+            for cell in facts.cells
+            if cell.error
+        }
+        found.append(Result(name, facts, results, timings, curves, queries, failures))
+    return found
 
-    def _read(self, name: str) -> str:
-        return (self.path / name).read_text("utf-8-sig") if (self.path / name).exists() else ""
 
-    def _write(self, name: str, content: str | bytes) -> None:
-        with atomic_write(self.path / name) as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+def _table(path: Path, columns: list[str]) -> pd.DataFrame:
+    table = pd.DataFrame([row for _, row in csvfile.read(path, columns)], columns=columns)
+    for name in table.columns.difference(_LABELS):
+        table[name] = [json.loads(text.lower() or "NaN") for text in table[name]]
+    return table
+
+
+def _records(path: Path) -> dict[str, Any]:
+    if not (written := _text(path / "manifest.json")):
+        return {}
+    try:
+        manifest = json.loads(written)
+        check_format(path, manifest["format"], FORMAT)
+        return dict(manifest["experiments"])
+    except (ValueError, KeyError, TypeError):
+        raise InputError(
+            f"{path / 'manifest.json'} is not harness's; choose another --out"
+        ) from None
+
+
+def _text(path: Path) -> str:
+    return path.read_text("utf-8-sig") if path.exists() else ""

@@ -1,16 +1,13 @@
 """Arranges an experiment's results as tables, in no format yet."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 
-from harness.judge.comparison import NOT_MEASURED, by_source
-from harness.judge.report import Report
-from harness.kinds.metric import Measure
-from harness.slices import Slicing
-from harness.stage import StagedData
-from harness.suite.plan import Row
+from harness.analysis.published import NOT_MEASURED, by_source
+from harness.analysis.report import Report
+from harness.data.result import Point
 
 DECIMALS = 4
 MARKS = {"better": "▲", "worse": "▼", "": ""}
@@ -18,6 +15,8 @@ MARKS = {"better": "▲", "worse": "▼", "": ""}
 
 @dataclass(frozen=True)
 class Entry:
+    """A table's cell: its text, any mark of significance, and its `detail` for a tooltip."""
+
     text: str
     bold: bool = False
     mark: str = ""
@@ -33,6 +32,8 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
+    """Rows by `labels`, and `columns` that each have a `group`, a `name` and `entries`."""
+
     caption: str
     corner: str
     labels: list[str]
@@ -42,24 +43,24 @@ class Table:
         return zip(self.labels, zip(*(c.entries for c in self.columns), strict=True), strict=True)
 
 
-def tables(report: Report) -> Iterator[Table]:
-    experiment, datasets = report.staged.experiment, report.staged.datasets
-    if plain := [row.label for row in experiment.rows if len(row.point) != 2]:
+def tables_of(report: Report) -> Iterator[Table]:
+    """The main table, then each dataset's two-way tables and slices."""
+    facts = report.facts
+    if plain := [label for label, row in facts.models.items() if len(row.point) != 2]:
         # The points of one split's grid have the dataset in common, so it is named once.
-        one_grid = len(datasets) > 1 and len({data.data.entry for data in datasets}) == 1
+        names = {data.entry: data.name for data in facts.datasets.values()}
+        one_grid = len(facts.datasets) > 1 and len(names) == 1
         columns = [
-            _column(report, data, plain, each, "all", data.point if one_grid else data.heading)
-            for data in datasets
-            for each in experiment.measures
+            _column(report, dataset, plain, metric, "all", data.at if one_grid else data.heading)
+            for dataset, data in facts.datasets.items()
+            for metric in facts.metrics
         ]
-        yield _with_reported(
-            report, Table(datasets[0].name if one_grid else "", "model", plain, columns)
-        )
-    for data in datasets:
-        for rows in grids(experiment.rows):
-            if len(rows[0].point) == 2:
-                yield from (_two_way(report, data, rows, each) for each in experiment.measures)
-        yield from (_sliced(report, data, slicing) for slicing in experiment.slicings)
+        caption = "".join(names.values()) if one_grid else ""
+        yield _with_reported(report, Table(caption, "model", plain, columns))
+    for dataset in facts.datasets:
+        for grid in grids(report, keys=2):
+            yield from (_two_way(report, dataset, grid, metric) for metric in facts.metrics)
+        yield from (_sliced(report, dataset, by) for by in facts.slices)
 
 
 def _with_reported(report: Report, table: Table) -> Table:
@@ -70,20 +71,21 @@ def _with_reported(report: Report, table: Table) -> Table:
         if each.row is None and each.same_data:  # never under the name of another dataset
             comparable = each.reason == NOT_MEASURED
             label = f"{number.model} (reported{'' if comparable else f'; {each.verdict}'})"
-            reported.setdefault(label, {})[each.dataset, str(number.measure)] = number.text
-    places = product(report.staged.datasets, report.staged.experiment.measures)
-    for column, (data, measure) in zip(table.columns, places, strict=True):
-        texts = [values.get((data.data.label, str(measure)), "-") for values in reported.values()]
+            reported.setdefault(label, {})[each.dataset, number.metric] = number.text
+    places = product(report.facts.datasets, report.facts.metrics)
+    for column, place in zip(table.columns, places, strict=True):
+        texts = [values.get(place, "-") for values in reported.values()]
         column.entries.extend(map(Entry, texts))
     return replace(table, labels=[*table.labels, *reported])
 
 
-def published_tables(report: Report) -> Iterator[Table]:
+def published_tables_of(report: Report) -> Iterator[Table]:
+    """For each source, its numbers beside the measured ones."""
     for source, comparisons in by_source(report.comparisons).items():
         rows = [
             {
                 "dataset": each.dataset,
-                "metric": str(each.number.measure),
+                "metric": each.number.metric,
                 "measured": "-" if math.isnan(each.measured) else f"{each.measured:.{DECIMALS}f}",
                 "published": each.number.text,
                 "verdict": each.verdict,
@@ -96,30 +98,29 @@ def published_tables(report: Report) -> Iterator[Table]:
         yield Table(f"Against {source}", "model", labels, columns)
 
 
-def grid_axes(rows: list[Row]) -> tuple[list[str], list[str], dict[tuple[str, ...], str]]:
-    """Of a grid of two keys: the values of each, and the row at each pair of them."""
-    label_at = {tuple(row.point.values()): row.label for row in rows}
-    downs, acrosses = (list(dict.fromkeys(values)) for values in zip(*label_at, strict=True))
-    return downs, acrosses, label_at
+def grids(report: Report, keys: int | None = None) -> list[dict[str, Point]]:
+    """The point of each row of each grid; with `keys`, of the grids that have so many."""
+    found: dict[tuple[str, ...], dict[str, Point]] = {}
+    for label, row in report.facts.models.items():
+        if row.point and keys in (None, len(row.point)):
+            found.setdefault((row.family, *row.point), {})[label] = row.point
+    return list(found.values())
 
 
-def grids(rows: Sequence[Row]) -> list[list[Row]]:
-    grids: dict[tuple[str, ...], list[Row]] = {}
-    for row in rows:
-        if row.point:
-            grids.setdefault((row.family, *row.point), []).append(row)
-    return list(grids.values())
+def grid_axes(grid: dict[str, Point]) -> tuple[dict[str, list[str]], dict[tuple[str, ...], str]]:
+    """The values of each of a grid's keys, and the row at each combination of them."""
+    points = list(grid.values())
+    axes = {key: list(dict.fromkeys(point[key] for point in points)) for key in points[0]}
+    return axes, {tuple(point.values()): label for label, point in grid.items()}
 
 
-def _entry(
-    report: Report, data: StagedData, label: str, measure: Measure, part: str, bold: bool
-) -> Entry:
-    values = report.values(data.data.label, label, str(measure), part)
+def _entry(report: Report, dataset: str, label: str, metric: str, part: str, bold: bool) -> Entry:
+    values = report.values(dataset, label, metric, part)
     if values is None or not len(values):
         return Entry("failed" if values is None else "-")
     spread = f" ± {values.std(ddof=1):.{DECIMALS}f}" if len(values) > 1 else ""
     text = f"{values.mean():.{DECIMALS}f}{spread}"
-    each = report.estimates.get((data.data.label, label, str(measure))) if part == "all" else None
+    each = report.estimates.get((dataset, label, metric)) if part == "all" else None
     if each is None:
         return Entry(text, bold)
     test = f"; against {each.reference}, corrected p = {each.p_holm:.2g}" if each.reference else ""
@@ -127,39 +128,39 @@ def _entry(
 
 
 def _column(
-    report: Report, data: StagedData, labels: list[str], measure: Measure, part: str, group: str
+    report: Report, dataset: str, labels: list[str], metric: str, part: str, group: str
 ) -> Column:
-    means = [report.mean(data.data.label, label, str(measure), part) for label in labels]
-    merits = [measure.sign * round(mean, DECIMALS) for mean in means]
+    sign = report.facts.metrics[metric].sign
+    merits = [sign * round(report.mean(dataset, label, metric, part), DECIMALS) for label in labels]
     best = max((merit for merit in merits if not math.isnan(merit)), default=None)
     entries = [
-        _entry(report, data, label, measure, part, merit == best and len(labels) > 1)
+        _entry(report, dataset, label, metric, part, merit == best and len(labels) > 1)
         for label, merit in zip(labels, merits, strict=True)
     ]
-    return Column(group, str(measure), entries)
+    return Column(group, metric, entries)
 
 
-def _two_way(report: Report, data: StagedData, rows: list[Row], measure: Measure) -> Table:
-    down, across = rows[0].point
-    downs, acrosses, label_at = grid_axes(rows)
-    winner = report.best_on_validation(data.data.label, label_at.values())
+def _two_way(report: Report, dataset: str, grid: dict[str, Point], metric: str) -> Table:
+    axes, label_at = grid_axes(grid)
+    (down, downs), (across, acrosses) = axes.items()
+    winner = report.best_on_validation(dataset, grid)
 
     def entry(label: str | None) -> Entry:
-        return _entry(report, data, label or "", measure, "all", label == (winner or ""))
+        return _entry(report, dataset, label or "", metric, "all", label == (winner or ""))
 
     columns = [
         Column("", f"{across}={a}", [entry(label_at.get((d, a))) for d in downs]) for a in acrosses
     ]
+    family, data = report.facts.models[next(iter(grid))].family, report.facts.datasets[dataset]
     bold = " (bold: best on validation)" if winner else ""
-    return Table(f"{rows[0].family} on {data.heading}: {measure}{bold}", down, downs, columns)
+    return Table(f"{family} on {data.heading}: {metric}{bold}", down, downs, columns)
 
 
-def _sliced(report: Report, data: StagedData, slicing: Slicing) -> Table:
-    experiment = report.staged.experiment
-    labels = [row.label for row in experiment.rows]
-    members = [slicing.members(fold.test) for fold in data.folds]
-    columns = []
-    for part in slicing.names():
-        group = f"{part} (n={sum(len(each[part]) for each in members):,})"
-        columns += [_column(report, data, labels, m, part, group) for m in experiment.measures]
-    return Table(f"{data.heading}, by {slicing.by}", "model", labels, columns)
+def _sliced(report: Report, dataset: str, by: str) -> Table:
+    labels, data = list(report.facts.models), report.facts.datasets[dataset]
+    columns = [
+        _column(report, dataset, labels, metric, part, f"{part} (n={data.slice_sizes[part]:,})")
+        for part in report.facts.slices[by]
+        for metric in report.facts.metrics
+    ]
+    return Table(f"{data.heading}, by {by}", "model", labels, columns)

@@ -3,9 +3,11 @@
 import itertools
 from collections.abc import Iterable, Sequence
 
-from harness.errors import suggest
-from harness.kinds.metric import Measure
-from harness.located import Where
+from harness.base.errors import suggest
+from harness.base.params import Node
+from harness.base.source_map import Where
+from harness.data.claims import Expectation
+from harness.plugin.metric import Measure
 from harness.suite import schema
 from harness.suite.plan import Experiment
 
@@ -15,7 +17,7 @@ def must_be_in(valid: Iterable[str], name: str, what: str, where: Where) -> None
         raise where.error(f"unknown {what} '{name}'; {suggest(name, valid)}")
 
 
-def no_repeats(values: Sequence[object], key: str, node: schema.Node) -> None:
+def no_repeats(values: Sequence[object], key: str, node: Node) -> None:
     seen = set()
     for place, value in enumerate(values):
         if value in seen:
@@ -35,7 +37,7 @@ def check_experiment(
     entry: schema.Experiment, figures: list[schema.Figure], experiment: Experiment
 ) -> None:
     rows, datasets = experiment.rows, experiment.datasets
-    axes = ["k", "model", "epoch", "seconds", *(each.by for each in entry.slices)]
+    axes = ["k", "model", "epoch", "seconds", *(each.name for each in experiment.slices)]
     axes += [key for row in rows for key in row.point] + [key for d in datasets for key in d.point]
     axes += ["grid"] if any(len(row.point) == 2 for row in rows) else []
     for figure in figures:
@@ -49,13 +51,13 @@ def check_experiment(
         _check_expectation(expectation, experiment)
 
 
-def _check_expectation(expectation: schema.Expectation, experiment: Experiment) -> None:
+def _check_expectation(expectation: Expectation, experiment: Experiment) -> None:
     labels = [row.label for row in experiment.rows]
     valid = {
         "model": labels,
         "beats": labels,
         "dataset": [data.label for data in experiment.datasets],
-        "slice": ["all", *(name for each in experiment.slicings for name in each.names())],
+        "slice": ["all", *(name for each in experiment.slices for name in each.build().names())],
     }
     for key, names in valid.items():
         if (name := getattr(expectation, key)) is not None:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from harness.errors import suggest
-from harness.folders import shipped_suites
-from harness.located import NOWHERE, Items, Section, Spot, Where
+from harness.base.errors import suggest
+from harness.base.folders import shipped_suites
+from harness.base.source_map import NOWHERE, Items, Section, Spot, Where
 from harness.suite import yaml_reader
 
 MAX_CHAIN = 20

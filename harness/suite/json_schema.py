@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from harness.located import Items
+from harness.base.source_map import Items
 from harness.suite.schema import Suite
 
 

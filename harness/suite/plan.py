@@ -4,18 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.errors import InputError, PluginError, suggest
-from harness.kinds.metric import Measure
-from harness.kinds.plugin import Choice
-from harness.located import Section, Where
-from harness.prepare import Source
-from harness.slices import Slicing
-from harness.suite import schema
-from harness.suite.published import Number
+from harness.base.errors import InputError, PluginError, suggest
+from harness.base.source_map import Section, Where
+from harness.data.claims import Expectation, Number
+from harness.data.result import Point
+from harness.plugin.base import Choice
+from harness.plugin.metric import Measure
+from harness.protocol.prepare import Source
+from harness.protocol.rules import Rules
 from harness.suite.search import Search
-from harness.tasks.protocol import Rules
-
-Point = dict[str, str]  # a grid's keys, each with its value as it was typed
 
 
 @dataclass(frozen=True)
@@ -53,11 +50,11 @@ class Experiment:
     seeds: list[int]
     rows: list[Row]
     measures: list[Measure]
-    slicings: list[Slicing]
+    slices: list[Choice]
     figures: list[str]  # the x axis of each
     reference: str | None
     published: list[Number]
-    expect: list[schema.Expectation]
+    expect: list[Expectation]
 
     @property
     def n_cells(self) -> int:
@@ -71,6 +68,10 @@ class Plan:
     experiments: dict[str, Experiment]
     baseline: Path | None  # where `pin` writes
     held_to: Path | None  # what `check` reads: the same, or until then a shipped suite's own
+
+    @property
+    def published(self) -> list[Number]:
+        return [number for each in self.experiments.values() for number in each.published]
 
     def only(self, names: Sequence[str]) -> list[Experiment]:
         for name in names:

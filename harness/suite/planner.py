@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from harness.kinds.plugin import Choice, choose
-from harness.located import NOWHERE, Section, locate
-from harness.prepare import Source, choose_steps
+from harness.base.source_map import NOWHERE, Items, Section, Spot, locate
+from harness.plugin.base import Choice, choose
+from harness.protocol.prepare import Source, choose_steps
+from harness.protocol.rules import Rules
+from harness.protocol.tasks import TASKS
 from harness.suite import schema, yaml_reader
 from harness.suite.checks import check_experiment, measure_for, must_be_in, no_repeats
 from harness.suite.compose import compose, find_suite
 from harness.suite.plan import Data, Experiment, Plan, Row
 from harness.suite.published import read_numbers
 from harness.suite.rows import grid_points, labelled, plan_groups, plan_rows, with_search
-from harness.tasks import TASKS
-from harness.tasks.protocol import Rules
 
 MAX_CELLS = 100_000
 
@@ -58,10 +58,20 @@ def _rules(entry: schema.Experiment) -> Rules:
     for key in idle:
         if getattr(entry, key) not in (None, "all"):
             raise entry.where(key).error(f"'{key}' has no use in the task '{entry.task}'")
-    if entry.task == "rating" and any(each.by != "history_length" for each in entry.slices):
-        raise entry.where("slices").error("ratings can be sliced only by history_length")
     sampling = None if entry.candidates == "all" else entry.candidates
     return Rules(entry.task, entry.exclude or TASKS[entry.task].exclude, sampling, entry.relevant)
+
+
+def _slice(given: Any, spot: Spot, task: str) -> Choice:
+    """From `repeat`, or `{by: history_length, at: [2, 5]}`."""
+    values = given.copy() if isinstance(given, Section) else Section(spot.where)
+    name = values.pop("by", None) if isinstance(given, Section) else given
+    if name is None:
+        raise spot.where.error("'by' is missing")
+    choice = choose("slice", str(name), values, spot.where)
+    if task == "rating" and not choice.build().slices_ratings:
+        raise spot.where.error(f"ratings cannot be sliced by {name}")
+    return choice
 
 
 def _experiment(
@@ -81,7 +91,10 @@ def _experiment(
     no_repeats(seeds, "seeds", entry if entry.seeds else suite)
     no_repeats(entry.datasets, "datasets", entry)
     no_repeats(measures, "metrics", entry)
-    no_repeats([slicing.by for slicing in entry.slices], "slices", entry)
+    slices = [
+        _slice(given, spot, entry.task) for given, spot in (entry.slices or Items()).located()
+    ]
+    no_repeats([each.name for each in slices], "slices", entry)
     rows = [with_search(row, entry.tune) for row in plan_rows(entry.models, groups)]
     figures = entry.figure if isinstance(entry.figure, list) else [entry.figure]
     with entry.where("published").blamed():
@@ -100,7 +113,7 @@ def _experiment(
         seeds=seeds,
         rows=rows,
         measures=measures,
-        slicings=entry.slices,
+        slices=slices,
         figures=[figure.x for figure in figures],
         reference=entry.reference,
         published=published,

@@ -5,13 +5,14 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from harness import registry
-from harness.errors import PluginError
-from harness.kinds.plugin import Choice, choose
-from harness.located import Items, Section
+from harness.base.errors import PluginError
+from harness.base.source_map import Items, Section
+from harness.data.result import Point
+from harness.plugin import registry
+from harness.plugin.base import Choice, choose
 from harness.suite import schema
 from harness.suite.checks import must_be_in
-from harness.suite.plan import Point, Row
+from harness.suite.plan import Row
 from harness.suite.search import Budget, plan_search
 
 MAX_GRID = 5_000

@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import InstanceOf
 
-from harness.kinds.plugin import Choice, choose
-from harness.located import Items, Section, Spot, Where, locate
-from harness.params import Params, param
+from harness.base.params import Params, param
+from harness.base.source_map import Items, Section, Spot, Where, locate
+from harness.plugin.base import Choice, choose
 
 RANGES = ("log", "uniform", "int")
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import yaml
 
-from harness.errors import InputError
-from harness.located import Items, Section, Spot, Where
+from harness.base.errors import InputError
+from harness.base.source_map import Items, Section, Spot, Where
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 30

@@ -9,12 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from harness.cells.cell import answer
-from harness.cells.store import Answers
-from harness.data.queries import Exam, Queries
+from harness.data.queries import EvalSet, Queries
 from harness.data.ranking import Ranking
-from harness.kinds.model import Model, RatingModel
-from harness.kinds.run import Run, Scorers, alone
+from harness.engine.cell import Answers, evaluate
+from harness.plugin.model import Model, RatingModel
+from harness.plugin.run import Run, Scorers, alone
 from harness.testing.planted import GROUP_SIZE, ITEMS, PATTERNS, RATING_PATTERNS, USERS, planted
 
 # Of a planted ranking, the share of targets in the first GROUP_SIZE, where chance gives 0.1; of
@@ -39,8 +38,10 @@ class _Fitted:
     pattern: str
 
     def output(self, rows: np.ndarray | None = None, *, awkward: bool = False) -> np.ndarray:
-        exam, scorer = planted(self.pattern).test, self.model.scorer(self.task)
-        queries = _AWKWARD if awkward else exam.queries if isinstance(exam, Exam) else exam
+        eval_set, scorer = planted(self.pattern).test, self.model.scorer(self.task)
+        queries = (
+            _AWKWARD if awkward else eval_set.queries if isinstance(eval_set, EvalSet) else eval_set
+        )
         rows = np.arange(len(queries)) if rows is None else rows
         if self.task == "rating":
             found, wanted = scorer(queries.users[rows], rows % ITEMS), (len(rows),)
@@ -63,13 +64,13 @@ class _Fitted:
 def _merit(answers: Answers) -> float:
     if isinstance(answers, Ranking):
         return float(np.mean(1 / answers.ranks))
-    return -float(np.mean((answers.values - answers.exam.ratings) ** 2))
+    return -float(np.mean((answers.values - answers.eval_set.ratings) ** 2))
 
 
 def _validate(pattern: str, scorers: Scorers) -> list[float]:
-    exam = planted(pattern).validation
-    assert exam is not None
-    return list(map(_merit, answer(exam, scorers, 0)))
+    eval_set = planted(pattern).validation
+    assert eval_set is not None
+    return list(map(_merit, evaluate(eval_set, scorers, 0)))
 
 
 def _fit(model: type[Model], params: dict[str, Any], pattern: str) -> _Fitted:
@@ -129,11 +130,11 @@ def check_learns(model: type[Model], pattern: str | None = None, /, **params: An
     for each in [pattern] if pattern else RATING_PATTERNS if rates else PATTERNS:
         fitted = _fit(model, params, each)
         scorer, on_scale = fitted.model.scorer(fitted.task), getattr(model, "on_scale", True)
-        [answers] = answer(planted(each).test, alone(scorer), 0, on_scale)
+        [answers] = evaluate(planted(each).test, alone(scorer), 0, on_scale)
         if isinstance(answers, Ranking):
             share, wanted = np.mean(answers.ranks <= GROUP_SIZE), RECALL
         else:
-            values, liked = answers.values, answers.exam.liked
+            values, liked = answers.values, answers.eval_set.liked
             share, wanted = np.mean(values[liked, None] > values[~liked]), ORDERED
         if share >= wanted:
             return

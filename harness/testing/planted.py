@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 
 from harness.data.interactions import DAY, Interactions
-from harness.kinds.split import Part
-from harness.tasks import Problem, pose_parts
-from harness.tasks.protocol import Rules
+from harness.plugin.split import Part
+from harness.protocol.rules import Rules
+from harness.protocol.splitting import SplitData, split_by_parts
 
 PATTERNS = ("popularity", "user", "context")
 RATING_PATTERNS = ("user-bias", "item-bias", "taste")
@@ -17,7 +17,7 @@ ITEMS = GROUPS * GROUP_SIZE
 
 
 @cache
-def planted(pattern: str) -> Problem:
+def planted(pattern: str) -> SplitData:
     """A ranking problem for one of `PATTERNS`, or a rating problem for one of `RATING_PATTERNS`."""
     rng = np.random.default_rng(0)
     names = rng.permutation(ITEMS)  # so that an item's number tells nothing
@@ -44,8 +44,8 @@ def planted(pattern: str) -> Problem:
     )
     parts = np.select([days == SESSIONS - 1, days == SESSIONS - 2], [Part.TEST, Part.VALIDATION])
     if pattern in PATTERNS:
-        return pose_parts(data, parts, Rules("session-completion", "context"))
-    return pose_parts(data, parts, Rules("rating", "none"))
+        return split_by_parts(data, parts, Rules("session-completion", "context"))
+    return split_by_parts(data, parts, Rules("rating", "none"))
 
 
 def _sessions(pattern: str, rng: np.random.Generator) -> tuple[np.ndarray, ...]:

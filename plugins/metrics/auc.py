@@ -13,6 +13,6 @@ class Auc(harness.Metric):
     cutoff = "none"
 
     def per_query(self, ranking: harness.Ranking, k: int) -> np.ndarray:
-        targets, others = ranking.targets, np.maximum(ranking.exam.n_rivals, 1)
+        targets, others = ranking.targets, np.maximum(ranking.eval_set.n_rivals, 1)
         shares = np.maximum(1 - ranking.beaten_by / others[targets.rows], 0)
         return np.asarray(targets.sums(shares) / targets.lengths)

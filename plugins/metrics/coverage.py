@@ -14,4 +14,4 @@ class Coverage(harness.Metric):
         # An item's credit is divided among the lists that hold it, so that the mean is the share.
         lists = ranking.lists(k)
         credit = 1 / np.bincount(lists.values)[lists.values]
-        return np.asarray(lists.sums(credit) * len(lists) / ranking.exam.n_items)
+        return np.asarray(lists.sums(credit) * len(lists) / ranking.eval_set.n_items)

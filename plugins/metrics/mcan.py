@@ -16,7 +16,7 @@ class Mcan(harness.Metric):
     def per_query(self, ranking: harness.Ranking, k: int) -> np.ndarray:
         lists = ranking.lists(k, unmasked=True)
         return np.asarray(
-            1 - lists.sums(lists.is_in(self.seen(ranking.exam.queries))) / lists.lengths
+            1 - lists.sums(lists.is_in(self.seen(ranking.eval_set.queries))) / lists.lengths
         )
 
     def seen(self, queries: harness.Queries) -> harness.Ragged:

@@ -13,7 +13,7 @@ class RocAuc(harness.RatingMetric):
     testable = False
 
     def per_rating(self, predictions: harness.Predictions) -> np.ndarray:
-        values, liked = predictions.values, predictions.exam.liked
+        values, liked = predictions.values, predictions.eval_set.liked
         if liked.all() or not liked.any():
             return np.full(len(values), np.nan)
 

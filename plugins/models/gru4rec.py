@@ -1,13 +1,14 @@
 from torch import Tensor
 
 from harness import nn, param
+from harness_plugins.common.gru import Gru
 
 
 class Gru4RecNetwork(nn.Network):
     def build(self) -> None:
         dim = self.params.dim
         self.items = nn.Embedding(self.n_items, dim)
-        self.gru = nn.Gru(dim, dim)
+        self.gru = Gru(dim, dim)
         self.dropout = nn.Dropout(self.params.dropout)
         self.outputs = nn.Embedding(self.n_items, dim)
         self.bias = nn.Embedding.bias(self.n_items)

@@ -29,7 +29,7 @@ class HierTransNetwork(TransRecNetwork):
         self.register_buffer("node_of", torch.arange(self.n_items))
         self.register_buffer("joined", torch.tensor([np.iinfo(np.int64).max]))
 
-    def study(self, train: harness.Interactions) -> None:
+    def prepare(self, train: harness.Interactions) -> None:
         p, self.edges = self.params, []
         if p.graph == "none":
             return

@@ -2,13 +2,14 @@ import torch
 from torch import Tensor
 
 from harness import nn, param
+from harness_plugins.common.gru import Gru
 
 
 class NarmNetwork(nn.Network):
     def build(self) -> None:
         p = self.params
         self.items = nn.Embedding(self.n_items, p.dim)
-        self.gru = nn.Gru(p.dim, p.hidden)
+        self.gru = Gru(p.dim, p.hidden)
         self.a1 = nn.Linear(p.hidden, p.hidden, bias=False)
         self.a2 = nn.Linear(p.hidden, p.hidden, bias=False)
         self.v = nn.uniform(p.hidden)

@@ -13,7 +13,7 @@ class TransENetwork(nn.Network):
         self.items = nn.Embedding(self.n_items, dim, std=dim**-0.5 / 2, unit_ball=True)
         self.relations = torch.nn.Parameter(torch.zeros(1 + len(RELATIONS), dim))  # `next` is first
 
-    def study(self, train: harness.Interactions) -> None:
+    def prepare(self, train: harness.Interactions) -> None:
         self.edges = [train.side.get(f"relation_{name}", np.empty((0, 2))) for name in RELATIONS]
 
     def forward(self, batch: nn.Batch, candidates: nn.Candidates) -> Tensor:

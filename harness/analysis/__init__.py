@@ -1,0 +1,1 @@
+"""Holds results to each other, to expectations, to a baseline and to published numbers."""

@@ -1,0 +1,1 @@
+"""Errors, strict parameters, source positions, and files that are written whole."""

@@ -1,1 +1,0 @@
-"""Trains a cell, ranks with it, and stores the result."""

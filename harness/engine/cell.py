@@ -1,0 +1,133 @@
+"""One cell: a model with its parameters, on one dataset, for one seed and fold."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from harness.base import archive
+from harness.data.queries import EvalSet
+from harness.data.ranking import Ranking
+from harness.data.ratings import Predictions, RatingEvalSet
+from harness.data.stored import read_prepared
+from harness.engine.rank import listed_depth, rank_each
+from harness.engine.rate import rate
+from harness.plugin.base import Choice
+from harness.plugin.metric import Measure
+from harness.plugin.run import Epoch, Run, Scorers, alone
+from harness.protocol.rules import Protocol
+from harness.protocol.splitting import SplitData, make_split
+
+LIST_LENGTH = 100  # stored for every cell, so that adding a metric retrains nothing
+
+Answers = Ranking | Predictions
+
+
+@dataclass(frozen=True)
+class Cell:
+    """Names and paths only, so that any process can compute it."""
+
+    prepared: Path
+    data: str  # a hash of what that file holds
+    protocol: Protocol
+    select: Measure
+    model: Choice
+    seed: int
+    device: str
+    threads: int
+    list_length: int
+    tested: bool = True  # false for a trial of tuning, which never meets the test data
+
+
+@dataclass(frozen=True)
+class Training:
+    fit_seconds: float
+    score_seconds: float
+    validation: float | None  # the `select` metric of the finished model
+    epochs: int  # of the model that took the test
+    curve: list[tuple[float, float | None]]  # the loss and validation of each epoch
+    choices: dict[str, Any]  # what was decided on validation
+    depth: int | None  # how far down its rankings are known, if not all the way
+
+
+# A process keeps its dataset and split from one cell to the next.
+_read_prepared = lru_cache(maxsize=1)(read_prepared)
+
+
+@lru_cache(maxsize=1)
+def split_of(prepared: Path, protocol: Protocol) -> SplitData:
+    return make_split(_read_prepared(prepared)[0], protocol)
+
+
+def forget_data() -> None:
+    split_of.cache_clear()
+    _read_prepared.cache_clear()
+
+
+def evaluate(
+    eval_set: EvalSet | RatingEvalSet, scorers: Scorers, list_length: int, on_scale: bool = True
+) -> Sequence[Answers]:
+    if isinstance(eval_set, EvalSet):
+        return rank_each(scorers, eval_set, list_length)
+    return [
+        rate(estimates, eval_set, on_scale) for estimates in scorers(eval_set.users, eval_set.items)
+    ]
+
+
+def validate(
+    eval_set: EvalSet | RatingEvalSet, select: Measure, scorers: Scorers, on_scale: bool = True
+) -> list[float]:
+    answers = evaluate(eval_set, scorers, select.list_length, on_scale)
+    return [select.sign * select.of(each) for each in answers]
+
+
+def compute(
+    cell: Cell, on_epoch: Callable[[Epoch], None]
+) -> tuple[dict[str, np.ndarray], Training]:
+    """The arrays of the answers to the test, and how training went."""
+    split_data, task = split_of(cell.prepared, cell.protocol), cell.protocol.rules.task
+    model = cell.model.build()
+    on_scale = getattr(model, "on_scale", True)
+    run = last = Run(task, cell.seed, cell.device, cell.threads, on_epoch=on_epoch)
+    if split_data.validation and model.validates:
+        run.validator = partial(validate, split_data.validation, cell.select, on_scale=on_scale)
+    with threadpool_limits(cell.threads):
+        started = time.perf_counter()
+        model.fit(model.view(split_data.train if run.can_validate else split_data.final_train), run)
+        merit = run.validate(model.scorer(task)) if run.can_validate else math.nan
+        if split_data.refit and cell.tested and run.can_validate:
+            model, last = cell.model.build(), replace(run, validator=None, epochs=[])
+            model.fit(model.view(split_data.refit), last)
+        fitted, scorer = time.perf_counter(), model.scorer(task)
+        answers, depth = None, None
+        if cell.tested:
+            [answers] = evaluate(split_data.test, alone(scorer), cell.list_length, on_scale)
+            if model.lists_only and isinstance(split_data.test, EvalSet):
+                depth = listed_depth(scorer, split_data.test)
+    training = Training(
+        fit_seconds=fitted - started,
+        score_seconds=time.perf_counter() - fitted,
+        validation=None if math.isnan(merit) else cell.select.sign * merit,
+        epochs=len(last.epochs),
+        curve=[(epoch.loss, epoch.validation) for epoch in run.epochs],
+        choices=run.choices,
+        depth=depth,
+    )
+    arrays = vars(answers).items() if answers else ()
+    return {name: array for name, array in arrays if name != "eval_set"}, training
+
+
+def read_cell(path: Path, test: EvalSet | RatingEvalSet) -> tuple[Answers, Training]:
+    arrays, facts = archive.load(path)
+    answers = Ranking(test, **arrays) if isinstance(test, EvalSet) else Predictions(test, **arrays)
+    return answers, Training(**facts["training"])
+
+
+def read_training(path: Path) -> Training:
+    return Training(**archive.load(path)[1]["training"])

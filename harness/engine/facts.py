@@ -1,0 +1,89 @@
+"""Writes down how an experiment was run, as plain values."""
+
+import importlib.metadata
+import platform
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+
+from harness.data.result import CellFacts, DatasetFacts, Facts, MetricFacts, RowFacts, Use
+from harness.engine.jobs import DatasetSplits, ExperimentJobs
+from harness.plugin import registry
+from harness.plugin.base import Choice
+from harness.suite.plan import Row
+
+LIBRARIES = ("numpy", "scipy", "pandas", "numba", "torch", "duckdb", "pyarrow")
+
+
+@cache
+def versions() -> dict[str, str]:
+    own = {
+        "harness": importlib.metadata.version("recsys-harness"),
+        "python": platform.python_version(),
+    }
+    return own | {name: importlib.metadata.version(name) for name in LIBRARIES}
+
+
+def facts_of(planned: ExperimentJobs, cells: list[CellFacts]) -> Facts:
+    experiment, rules = planned.experiment, planned.experiment.rules
+    datasets = {each.data.label: _dataset(each) for each in planned.datasets}
+    return Facts(
+        title=experiment.title,
+        finished=datetime.now(UTC).isoformat(timespec="seconds"),
+        versions=versions(),
+        machine=f"{platform.system()} {platform.machine()}",
+        task=rules.task,
+        exclude=rules.exclude,
+        candidates=rules.sampling.model_dump(mode="json") if rules.sampling else "all",
+        relevant=rules.relevant,
+        select=str(experiment.select),
+        seeds=experiment.seeds,
+        datasets=datasets,
+        models={row.label: _row(row) for row in experiment.rows},
+        cells=cells,
+        protocol=str(rules),
+        select_sign=experiment.select.sign,
+        metrics={
+            str(m): MetricFacts(m.name, m.k, m.sign, m.metric.testable, bool(m.list_length))
+            for m in experiment.measures
+        },
+        slices={each.name: each.build().names() for each in experiment.slices},
+        figures=experiment.figures,
+        reference=experiment.reference,
+        skipped=[data.label for data in experiment.datasets if data.label not in datasets],
+    )
+
+
+def _row(row: Row) -> RowFacts:
+    if not isinstance(model := row.model, Choice):  # it cannot be imported
+        return RowFacts("", {}, row.family, row.point)
+    trials = row.search.trials if row.search else 0
+    return RowFacts(model.name, model.params, row.family, row.point, trials, model.build().is_floor)
+
+
+def _dataset(splits: DatasetSplits) -> DatasetFacts:
+    data, prepared, folds = splits.data, splits.prepared, splits.folds
+    plugin = data.source.dataset
+    borrowed = data.entry != plugin.name and data.entry in registry.current().names("dataset")
+    return DatasetFacts(
+        use=plugin.name,
+        params=plugin.params,
+        entry=data.entry,
+        # With its own folder alone, which is the same on another machine.
+        files={"/".join(Path(path).parts[-2:]): h for path, h in prepared.file_hashes.items()},
+        prepare=[Use(step.name, step.params) for step in data.source.steps],
+        time_ties=data.source.time_ties,
+        undated=data.source.undated,
+        split=Use(data.split.name, data.split.params),
+        content=prepared.content_hash,
+        folds=[fold.facts for fold in folds],
+        name=f"{data.entry} ({plugin.name})" if borrowed else data.entry,
+        point=data.point,
+        stands_for=data.stands_for,
+        credit=plugin.build().credit,
+        notes=prepared.notes,
+        counts=prepared.counts,
+        dated=prepared.data.dated,
+        relations=[name for name in prepared.data.side if name.startswith("relation_")],
+        slice_sizes={part: sum(len(f.slices[part]) for f in folds) for part in folds[0].slices},
+    )

@@ -1,0 +1,56 @@
+"""A cell with the place for its result, and the one way to compute it, in whatever process."""
+
+import time
+import traceback
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from harness.base.errors import StorageError, explain
+from harness.data.result import CellName, Failure
+from harness.engine import cache
+from harness.engine.cell import Cell, compute
+from harness.engine.fingerprints import Fingerprints
+from harness.engine.keys import cell_key
+from harness.plugin.run import Epoch
+from harness.plugin.watch import watching
+
+OnEpoch = Callable[[CellName, Epoch], None]
+
+
+@dataclass(frozen=True)
+class Job:
+    name: CellName
+    cell: Cell
+    key: str
+    folder: Path  # the cache's, for cells
+
+
+@dataclass(frozen=True)
+class Done:
+    job: Job
+    seconds: float
+    ending: Path | Failure  # where the cell is stored, or why it is not
+
+
+def attempt(job: Job, on_epoch: OnEpoch, fingerprints: Fingerprints) -> Done:
+    """Compute and store a cell. A failure costs only this cell, unless none could be stored.
+
+    The key is made again, since a worker may import a model hours after the run began, or from
+    another installation.
+    """
+    started = time.perf_counter()
+    ending: Path | Failure = Failure(
+        "its worker has another source, file or library version than the run began with"
+    )
+    try:
+        if (key := cell_key(job.cell, fingerprints)).digest == job.key:
+            with watching(key.paths):
+                arrays, training = compute(job.cell, lambda epoch: on_epoch(job.name, epoch))
+            facts = {"name": asdict(job.name), "training": asdict(training)}
+            ending = cache.store(job.folder, key, arrays, **facts)
+    except StorageError:
+        raise
+    except (Exception, SystemExit) as error:
+        ending = Failure(explain(error), traceback.format_exc())
+    return Done(job, time.perf_counter() - started, ending)

@@ -1,1 +1,0 @@
-"""Holds results to something: each other, expectations, a baseline, or published numbers."""

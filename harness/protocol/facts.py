@@ -1,0 +1,32 @@
+"""Facts about a split that change how its figures should be read."""
+
+import numpy as np
+
+from harness.data.queries import EvalSet
+from harness.data.result import SplitFacts
+from harness.protocol.splitting import SplitData
+
+
+def facts_of(split_data: SplitData) -> SplitFacts:
+    train, test = split_data.final_train, split_data.test
+    if isinstance(test, EvalSet):
+        targets, times = test.targets.values, test.queries.times
+        repeats, excluded = (
+            test.targets.is_in(each).sum() for each in (test.queries.history, test.excluded)
+        )
+    else:
+        targets, times, repeats, excluded = test.items, test.times, 0, 0
+    no_later = np.searchsorted(np.sort(train.times), times, "right")
+    as_last = (np.diff(train.times) == 0) & (np.diff(train.users) == 0)
+    return SplitFacts(
+        training_users=int(np.count_nonzero(train.by_user.lengths)),
+        training_events=len(train),
+        test_queries=len(test),
+        superseded=split_data.superseded,
+        cold_targets=int(np.count_nonzero(train.item_counts()[targets] == 0)),
+        targets=len(targets),
+        repeat_targets=int(repeats),
+        excluded_targets=int(excluded),
+        later_training=float(1 - no_later.mean() / len(train)) if train.dated else None,
+        tied_times=float(np.mean(np.r_[as_last, False] | np.r_[False, as_last])),
+    )

@@ -1,0 +1,84 @@
+"""Loads a dataset, and applies its steps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from harness.base.errors import InputError
+from harness.base.source_map import Items, Section, Spot, Where, locate
+from harness.data.interactions import Interactions
+from harness.plugin.base import Choice, choose, plugin_class
+from harness.protocol.index import index_tables
+
+
+@dataclass(frozen=True)
+class Source:
+    """All that decides what a prepared dataset holds."""
+
+    dataset: Choice
+    steps: tuple[Choice, ...]
+    time_ties: str = "random"
+    undated: bool = False
+
+
+def choose_steps(dataset: Choice, written: Items | None = None) -> tuple[Choice, ...]:
+    """The steps of a `prepare` list. The step `default` stands for the dataset's own recipe."""
+    if written is None:
+        written = locate(dataset.build().recipe, Where(f"the recipe of '{dataset.name}'"))
+    steps: list[Choice] = []
+    for step, spot in written.located():
+        steps += choose_steps(dataset) if step == "default" else [_choose_step(step, spot)]
+    return tuple(steps)
+
+
+def _choose_step(step: Any, spot: Spot) -> Choice:
+    if isinstance(step, str):
+        return choose("step", step, None, spot.where)
+    if not isinstance(step, Section) or len(step) != 1:
+        raise spot.where.error("a step is one name with its value, as in '- sessions: day'")
+    [(name, given)] = step.items()
+    if given is not None and not isinstance(given, Section):
+        first = next(iter(plugin_class("step", name, spot.where).Params.model_fields), name)
+        given = Section(spot.where).put(first, given, step.spots[name])
+    return choose("step", name, given, spot.where)
+
+
+def prepare(source: Source, paths: Sequence[Path]) -> tuple[Interactions, dict[str, Any]]:
+    """The data, with its `counts` after loading and after each step, and its reader's `notes`."""
+    tables = source.dataset.build().load(paths)
+    data = index_tables(tables, shuffle_ties=source.time_ties == "random")
+    if not source.undated:
+        data = data.with_side([name for name in data.side if not name.startswith("relation_")])
+    data, counts = _apply(source.steps, data)
+    return data, {"counts": counts, "notes": list(tables.notes)}
+
+
+def _apply(
+    steps: tuple[Choice, ...], data: Interactions
+) -> tuple[Interactions, list[dict[str, Any]]]:
+    counts = [_count("load", data)]
+    for step in steps:
+        data = step.build().apply(data)
+        if not len(data):
+            settings = ", ".join(f"{key}: {value}" for key, value in step.params.items())
+            had = "{users:,} users, {items:,} items and {events:,} events".format(**counts[-1])
+            raise InputError(f"the step '{step.name}' ({settings}) leaves nothing of {had}")
+        counts.append(_count(step.name, data))
+    # A session is a set: otherwise a copy of the target could stay behind in the context.
+    if data.has_sessions and not (is_first := data.sessions.is_first()).all():
+        data = data.keep(is_first)
+        counts.append(_count("drop_session_repeats", data))
+    return data.compact(), counts
+
+
+def _count(step: str, data: Interactions) -> dict[str, Any]:
+    return {
+        "step": step,
+        "users": int(np.count_nonzero(data.by_user.lengths)),
+        "items": int(np.count_nonzero(data.item_counts())),
+        "events": len(data),
+        "sessions": data.n_sessions if data.has_sessions else 0,
+    }

@@ -1,0 +1,137 @@
+"""The queries, targets and exclusions of the ranking tasks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from harness.base.errors import InputError
+from harness.data.interactions import Interactions
+from harness.data.queries import EvalSet, Queries
+from harness.data.ragged import Ragged, run_offsets
+from harness.data.seeding import random_keys
+from harness.plugin.split import Part
+from harness.protocol.rules import Exclude, Rules
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """One held-out part of a split. The ragged arrays here hold numbers of events, not items."""
+
+    data: Interactions
+    parts: np.ndarray
+    part: Part
+    train: Interactions
+    rules: Rules
+    seed: int
+
+    def grouped_by(self, key: np.ndarray, wanted: np.ndarray | bool = True) -> Ragged:
+        events = np.flatnonzero((self.parts == self.part) & wanted)
+        return Ragged(events, run_offsets(key[events]))
+
+    def known_before(self, events: np.ndarray, *, own_part: bool = False) -> Ragged:
+        """For each event, its user's earlier ones in the parts that come before this."""
+        data, known = self.data, np.flatnonzero(self.parts < self.part + own_part)
+        starts = np.searchsorted(known, data.by_user.offsets[data.users[events]])
+        past = Ragged.ranges(starts, np.searchsorted(known, events)).pick(known)
+        return past.keep(data.times[past.values] <= data.times[events][past.rows])  # overlaps
+
+
+@dataclass(frozen=True, eq=False)
+class Questions:
+    moments: np.ndarray  # for each query, the event that gives it its user and time
+    targets: Ragged
+    past: Ragged
+    context: Ragged | None = None  # None where no session is under way
+
+
+Ask = Callable[[HeldOut], Questions]
+
+
+def one_of_session(held: HeldOut) -> Questions:
+    data = held.data
+    sessions = held.grouped_by(data.sessions.rows)
+    # Drawn by item and not by place, so that reordering a session leaves its target as it was.
+    keys = random_keys(held.seed, data.sessions.rows[sessions.values], data.items[sessions.values])
+    is_target = keys == np.minimum.reduceat(keys, sessions.offsets[:-1])[sessions.rows]
+    first = sessions.firsts
+    return Questions(
+        first, sessions.keep(is_target), held.known_before(first), sessions.keep(~is_target)
+    )
+
+
+def last_event(held: HeldOut) -> Questions:
+    """One query for each session, or for each user where there are none.
+
+    What is held out before the target is the query's own, and is no other query's target.
+    """
+    data, session_of = held.data, held.data.sessions.rows
+    targets = held.grouped_by(session_of if data.has_sessions else data.users).last(1)
+    last = targets.values
+    if not data.has_sessions:
+        return Questions(last, targets, held.known_before(last, own_part=True))
+    starts = data.session_offsets[session_of[last]]
+    so_far = Ragged.ranges(starts, last)
+    context = so_far.keep(held.parts[so_far.values] <= held.part)
+    return Questions(starts, targets, held.known_before(starts), context)
+
+
+def whole_session(held: HeldOut) -> Questions:
+    sessions = held.grouped_by(held.data.sessions.rows)
+    return Questions(sessions.firsts, sessions, held.known_before(sessions.firsts))
+
+
+def liked_items(held: HeldOut) -> Questions:
+    """One query for each user, whose history is all that is known of them, whatever its time."""
+    data, relevant = held.data, held.rules.relevant
+    if relevant is not None and not data.has_ratings:
+        raise InputError("'relevant' needs ratings, and this dataset has none")
+    liked = data.ratings >= held.train.least_like(relevant) if data.has_ratings else True
+    targets = held.grouped_by(data.users, liked)
+    if not len(targets):
+        raise InputError(f"no {held.part.name.lower()} rating is high enough to be 'relevant'")
+    users = data.users[targets.firsts]
+    own = Ragged.ranges(data.by_user.offsets[users], data.by_user.offsets[users + 1])
+    return Questions(targets.firsts, targets, own.keep(held.parts[own.values] < held.part))
+
+
+def last_sessions(numbers: Ragged) -> np.ndarray:
+    """Whether each event is in its row's last session, given each one's session."""
+    return np.asarray(numbers.values == numbers.values[numbers.offsets[1:][numbers.rows] - 1])
+
+
+def exclusions(queries: Queries, exclude: Exclude) -> Ragged:
+    if exclude == "history":
+        return queries.history.then(queries.context).distinct()
+    return queries.context.keep(np.full(len(queries.context.values), exclude == "context"))
+
+
+def ranking_eval_set(held: HeldOut, ask: Ask) -> EvalSet:
+    data, asked = held.data, ask(held)
+    past, exclude = asked.past, held.rules.exclude
+    # Sessions are numbered within the histories, so that a gap does not betray a held-out one.
+    runs = np.diff(run_offsets(past.rows, data.sessions.rows[past.values]))
+    numbers = past.holding(np.repeat(np.arange(len(runs)), runs))
+    context = asked.context
+    if context is None:
+        context = past.keep(last_sessions(numbers))
+    queries = Queries(
+        users=data.users[asked.moments],
+        times=data.times[asked.moments],
+        history=past.pick(data.items),
+        history_sessions=numbers,
+        context=context.pick(data.items),
+        n_items=data.n_items,
+        in_session=asked.context is not None,
+    )
+    tie_seeds = random_keys(held.seed, np.arange(len(queries)))
+    eval_set = EvalSet(
+        queries, asked.targets.pick(data.items), exclusions(queries, exclude), tie_seeds
+    )
+    if held.rules.sampling is None:
+        return eval_set
+    from harness.protocol.sampling import negatives  # only this needs numba
+
+    rng = np.random.default_rng([held.seed, held.part])
+    drawn = negatives(eval_set, held.train, held.rules.sampling, rng, held.part == Part.TEST)
+    return replace(eval_set, negatives=drawn)

@@ -1,0 +1,32 @@
+"""The tasks: what a model is asked about a split's held-out events."""
+
+from dataclasses import dataclass
+
+from harness.data.interactions import Interactions
+from harness.protocol import ranking
+from harness.protocol.rules import Exclude
+
+
+@dataclass(frozen=True)
+class Task:
+    exclude: Exclude
+    select: str
+    ask: ranking.Ask | None  # None for the task that predicts ratings
+    one_target: bool = False
+    needs_sessions: bool = False
+    one_event_per_pair: bool = False  # of a user's events with one item, only the latest counts
+
+    def events(self, data: Interactions) -> Interactions:
+        """Those that count."""
+        return data.keep(data.by_user.is_last()) if self.one_event_per_pair else data
+
+
+TASKS = {
+    "session-completion": Task(
+        "context", "ndcg@10", ranking.one_of_session, one_target=True, needs_sessions=True
+    ),
+    "next-item": Task("history", "ndcg@10", ranking.last_event, one_target=True),
+    "next-basket": Task("none", "ndcg@10", ranking.whole_session, needs_sessions=True),
+    "top-n": Task("history", "ndcg@10", ranking.liked_items, one_event_per_pair=True),
+    "rating": Task("none", "rmse", None, one_event_per_pair=True),
+}

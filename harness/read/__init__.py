@@ -1,1 +1,0 @@
-"""Gets a dataset's files, and reads them."""

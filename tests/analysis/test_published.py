@@ -1,0 +1,150 @@
+"""Published numbers: the audit, and the verdicts beside measured ones."""
+
+import re
+
+import pytest
+from support import SUITE, cli, run, suite, value, write
+
+import harness
+from harness.analysis.audit import audit
+from harness.suite.planner import make_plan
+
+HEADER = "dataset,model,setting,metric,value\n"
+
+
+@pytest.mark.parametrize(
+    ("names", "count", "total", "pattern"),
+    [
+        (["chapter6", "chapter7"], 96, 316, "precision@"),
+        (["chapter5"], 8, 64, "Random "),
+        (["beauty", "textbook"], 0, 14, ""),
+    ],
+)
+def test_the_audit_of_the_shipped_numbers(names, count, total, pattern):
+    found = [audit(make_plan(name).published) for name in names]
+    lines = [line for impossible, _ in found for line in impossible]
+    assert (len(lines), sum(each for _, each in found)) == (count, total)
+    assert all(pattern in line for line in lines)
+
+
+def faults(rows, task="session-completion", **source):
+    write("p.csv", HEADER + "".join(f"toy,x,,{row}\n" for row in rows.split()))
+    published = [{"source": "P", "file": "p.csv", **source}]
+    metrics = ["mae"] if task == "rating" else ["auc"]
+    lines, _ = audit(
+        make_plan(
+            suite(task=task, models=["random"], metrics=metrics, published=published)
+        ).published
+    )
+    return [line.removeprefix("P: x on toy: ") for line in lines]
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "expected"),
+    [
+        ("recall@20,0.31 precision@20,0.016 ndcg@20,0.2 recall@50,0.310", {}, []),  # within rounding
+        ("auc,1.2", {}, ["auc = 1.2: outside the metric's range of 0 to 1"]),
+        ("precision@10,0.11", {}, ["precision@10 = 0.11: above 1/10, the most that one target allows"]),
+        ("precision@10,0.11", {"protocol": {"task": "top-n"}}, []),
+        ("recall@5,0.300 precision@5,0.050", {}, ["precision@5 = 0.050: not recall@5 / 5"]),
+        ("recall@5,0.30 recall@10,0.28", {}, ["recall@10 = 0.28: below recall@5"]),
+        ("hit@5,0.30 ndcg@5,0.35", {}, ["ndcg@5 = 0.35: above hit@5, which one target does not allow"]),
+        ("mae,0.9 rmse,0.7", {"task": "rating"}, ["rmse = 0.7: below the MAE"]),
+        ("mae,4.5", {"task": "rating"}, []),
+        ("mae,4.5", {"task": "rating", "scale": [1, 5]}, ["mae = 4.5: above 4, the largest error that the rating scale allows"]),
+    ],
+)  # fmt: skip
+def test_each_rule(rows, options, expected):
+    assert faults(rows, **options) == expected
+
+
+def test_audit_on_the_command_line_needs_no_data():
+    done = cli("audit", "chapter5")
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (
+        0,
+        "8 of 64 published numbers are impossible.",
+    )
+
+
+def test_each_verdict_and_a_reported_row():
+    models = ["top", "personal-top", "random", {"use": "cooccurrence", "grid": {"beta": [0, 0.5]}}]
+    plain = run(suite(models=models, metrics=["auc"]))
+    right = value(plain, "cooccurrence[beta=0.5]", "auc")
+    write(
+        "p.csv",
+        f"{HEADER}Toy,Cooccurrence,beta=.50,AUC,{right:.3f}\ntoy,PersonalTop,,auc,0.100\n"
+        "toy,top,,auc,0.2\ntoy,random,,auc,7.0\ntoy,Rival,,auc,0.999\nelsewhere,top,,auc,0.5\n",
+    )
+    write("q.csv", f"{HEADER}toy,top,,auc,0.6\n")
+    sources = [
+        {"source": "P", "file": "p.csv", "discrepancies": [{"model": "top", "reason": "it leaks"}]},
+        {"source": "Q", "file": "q.csv", "protocol": {"candidates": {"sample": 100}}},
+    ]
+    outcome = run(suite(models=models, metrics=["auc"], published=sources))
+    report = re.sub(" +", " ", (outcome.out / "report.md").read_text())
+    assert outcome.passed
+    assert outcome.timings["cached"].all()
+    for line in [
+        f"| Cooccurrence beta=.50 | toy | auc | {right:.4f} | {right:.3f} | reproduced |",
+        "| 0.100 | differs |",
+        "| 0.2 | known discrepancy | it leaks |",
+        "| 7.0 | impossible | outside the metric's range of 0 to 1 |",
+        "| Rival | toy | auc | - | 0.999 | not comparable | not measured here |",
+        "| 0.6 | not comparable | candidates: {'sample': 100} |",
+        "| Rival (reported) | 0.999 |",  # the highest, and neither bold nor marked
+        "Against P: 1 reproduced, 1 differs, 1 known discrepancy, 1 impossible, 1 not comparable;",
+    ]:
+        assert line in report
+    assert "Rival" not in set(outcome.statistics["model"])
+
+
+@pytest.mark.parametrize(
+    ("values", "tau"), [("0.5 0.6 0.7", "1.00"), ("0.7 0.6 0.5", "-1.00"), ("0.6 0.5 0.7", "0.33")]
+)
+def test_a_replaced_dataset_is_not_comparable_but_its_order_is(values, tau):
+    rows = zip(["random", "top", "cooccurrence"], values.split(), strict=True)
+    write(
+        "p.csv",
+        HEADER
+        + "".join(f"toy,{model},,auc,{number}\n" for model, number in rows)
+        + "toy,Rival,,auc,0.9",
+    )
+    write(
+        "base.yaml",
+        SUITE.replace("[top,", "[random, top,") + "    published: [{source: P, file: p.csv}]",
+    )
+    path = write(
+        "s.yaml", "extends: base.yaml\nreplace: {toy: [other]}\ndatasets: {other: {like: toy}}"
+    )
+    report = (run(path).out / "report.md").read_text()
+    assert (
+        f"Against P: 4 not comparable; the orders of the rows agree with Kendall's tau {tau}."
+        in report
+    )
+    assert "data: toy, not other" in report
+    assert "(reported" not in report
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        (
+            "toy,top,,recal@5,0.1",
+            "p.csv:2: column 'metric': 'recal@5' cannot be used: unknown metric",
+        ),
+        ("toy,top,,auc,high", "p.csv:2: column 'value': 'high' is not a number"),
+        ("toy,top,,auc,0.1\ntoy,top,,AUC,0.2", "AUC of toy top is given twice"),
+    ],
+)
+def test_a_mistake_in_published_numbers_is_refused(rows, message):
+    write("p.csv", HEADER + rows)
+    with pytest.raises(harness.InputError, match=re.escape(message)):
+        make_plan(suite(published=[{"source": "P", "file": "p.csv"}]))
+
+
+def test_numbers_about_other_data_are_said_to_be_so():
+    write("p.csv", HEADER + "elsewhere,top,,auc,0.1")
+    report = (
+        run(suite(published=[{"source": "P", "file": "p.csv"}])).out / "report.md"
+    ).read_text()
+    assert "Against P: none of its numbers is about these datasets." in report
