@@ -60,9 +60,8 @@ def _queries(eval_set: EvalSet, train: Interactions, *, answers: bool) -> str:
         "context": eval_set.queries.context,
         "exclude": eval_set.excluded,
     }
-    if (
-        eval_set.negatives is not None
-    ):  # in the catalogue's order, so that no place marks the target
+    if eval_set.negatives is not None:
+        # In the catalogue's order, so that no place marks the target.
         both = eval_set.targets.then(eval_set.negatives)
         lists["candidates"] = Ragged.from_lists(sorted(both[row]) for row in range(len(both)))
     if answers:

@@ -50,6 +50,11 @@ class Queries:
     def __len__(self) -> int:
         return len(self.users)
 
+    @property
+    def sequence(self) -> Ragged:
+        """All the items that are known of each query, oldest first, with no event twice."""
+        return self.history.then(self.context) if self.in_session else self.history
+
     def keys(self) -> list[str]:
         """A name for each query, from all that it holds."""
         parts = (

@@ -52,6 +52,8 @@ class Model(Plugin, ABC):
     tasks: ClassVar[Set[str] | None] = None  # None is every task of its kind
     validates: ClassVar[bool] = True  # false if it can answer the test queries alone
     lists_only: ClassVar[bool] = False  # true if it scores a few items, and gives the rest -inf
+    # True if the seed changes nothing, so that it is trained once. A subclass must say so again.
+    deterministic: ClassVar[bool] = False
     is_floor: ClassVar[bool] = False  # a table warns of a trained model that does not beat it
 
     @abstractmethod
@@ -65,6 +67,11 @@ class Model(Plugin, ABC):
     def needed(self) -> Set[str]:
         """`needs`. Override it where they depend on the parameters."""
         return self.needs
+
+    def is_deterministic(self) -> bool:
+        """Whether it and its children declare `deterministic`. Extend it where parameters decide."""
+        declared = vars(type(self)).get("deterministic", False)
+        return declared and all(child.is_deterministic() for child in self.children())
 
     def scorer(self, task: str) -> Scorer:
         """The method that answers this task."""

@@ -102,7 +102,7 @@ def last_sessions(numbers: Ragged) -> np.ndarray:
 
 def exclusions(queries: Queries, exclude: Exclude) -> Ragged:
     if exclude == "history":
-        return queries.history.then(queries.context).distinct()
+        return queries.sequence.distinct()
     return queries.context.keep(np.full(len(queries.context.values), exclude == "context"))
 
 

@@ -73,10 +73,11 @@ def _validate(pattern: str, scorers: Scorers) -> list[float]:
     return list(map(_merit, evaluate(eval_set, scorers, 0)))
 
 
-def _fit(model: type[Model], params: dict[str, Any], pattern: str) -> _Fitted:
+def _fit(model: type[Model], params: dict[str, Any], pattern: str, seed: int = 0) -> _Fitted:
     instance, task = model(**params), "session-completion" if pattern in PATTERNS else "rating"
     instance.fit(
-        instance.view(planted(pattern).train), Run(task, validator=partial(_validate, pattern))
+        instance.view(planted(pattern).train),
+        Run(task, seed, validator=partial(_validate, pattern)),
     )
     return _Fitted(instance, task, pattern)
 
@@ -102,6 +103,9 @@ def check_deterministic(model: type[Model], **params: Any) -> None:
     for first, second in zip(_fits(model, params), _fits(model, params), strict=True):
         first.require_same(first, "asking the same again gives other scores")
         first.require_same(second, "the same seed gives other scores; draw from run.rng alone")
+        if first.model.is_deterministic():
+            other = _fit(model, params, first.pattern, seed=1)
+            first.require_same(other, "it is declared deterministic, and the seed changes it")
 
 
 def check_batch_independent(model: type[Model], **params: Any) -> None:

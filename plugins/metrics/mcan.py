@@ -29,4 +29,4 @@ class McanHistory(Mcan):
     name = "mcan-history"
 
     def seen(self, queries: harness.Queries) -> harness.Ragged:
-        return queries.history.then(queries.context)
+        return queries.sequence

@@ -9,6 +9,7 @@ class Biases(harness.RatingModel):
     """The mean plus a user bias and an item bias, by alternating least squares (Koren 2010)."""
 
     name = "biases"
+    deterministic = True
 
     class Params(harness.Params):
         l2_users: float = param(15, "shrinks a user's bias, as so many mean ratings would", ge=0)

@@ -18,6 +18,7 @@ class ContentSvm(harness.RatingModel):
     """
 
     name = "content-svm"
+    deterministic = True
     on_scale = False
 
     class Params(ProfileParams):

@@ -14,6 +14,7 @@ class Cooccurrence(harness.Ranker):
     """
 
     name = "cooccurrence"
+    deterministic = True
 
     class Params(harness.Params):
         shrink: float = param(5.0, "damps rare items", gt=0)

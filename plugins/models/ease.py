@@ -22,6 +22,7 @@ class Ease(harness.Ranker):
     """
 
     name = "ease"
+    deterministic = True
 
     class Params(harness.Params):
         l2: float = param(30.0, "the ridge penalty", gt=0)

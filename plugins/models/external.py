@@ -18,6 +18,7 @@ class External(harness.Ranker):
     """
 
     name = "external"
+    deterministic = True
     validates = False
     lists_only = True
 

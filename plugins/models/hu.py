@@ -19,6 +19,7 @@ class Hu(UserKnn):
     """
 
     name = "hu"
+    deterministic = True
 
     class Params(TraitParams, UserKnn.Params):
         alpha: float = param(0.5, "the weight of ratings", ge=0, le=1)
@@ -28,6 +29,9 @@ class Hu(UserKnn):
 
     def needed(self) -> Set[str]:
         return set(self.params.needs)
+
+    def is_deterministic(self) -> bool:
+        return super().is_deterministic() and not self.params.shuffled
 
     def fit(self, train: harness.Interactions, run: harness.Run) -> None:
         super().fit(train, run)

@@ -24,6 +24,7 @@ class Hybrid(harness.Ranker, harness.RatingModel):
     """
 
     name = "hybrid"
+    deterministic = True
 
     class Params(harness.Params):
         models: list[harness.Child] = param(

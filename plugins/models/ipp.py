@@ -21,6 +21,7 @@ class IppAverage(harness.RatingModel, harness.Ranker):
     """
 
     name = "ipp-average"
+    deterministic = True
     profile: ClassVar[Literal["average", "proportion"]] = "average"
 
     class Params(ProfileParams):
@@ -30,6 +31,9 @@ class IppAverage(harness.RatingModel, harness.Ranker):
 
     def needed(self) -> Set[str]:
         return set(self.params.needs)
+
+    def is_deterministic(self) -> bool:
+        return super().is_deterministic() and not self.params.shuffled
 
     def fit(self, train: harness.Interactions, run: harness.Run) -> None:
         self.profiles, self.rated_profiles = item_profiles(train, self.params, run, self.profile)
@@ -71,4 +75,5 @@ class IppProportion(IppAverage):
     """
 
     name = "ipp-proportion"
+    deterministic = True
     profile = "proportion"

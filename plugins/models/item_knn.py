@@ -46,6 +46,7 @@ class ItemKnn(ItemNeighbours):
     """
 
     name = "item-knn"
+    deterministic = True
 
     class Params(ItemNeighbours.Params):
         shrink: float = param(10, "damps a similarity that rests on few users", ge=0)
@@ -67,7 +68,7 @@ class ItemKnn(ItemNeighbours):
         )
 
     def score(self, queries: harness.Queries) -> np.ndarray:
-        known = queries.history.then(queries.context).distinct().matrix(queries.n_items)
+        known = queries.sequence.distinct().matrix(queries.n_items)
         scores = np.tile(self.popularity, (len(queries), 1))
         queries_of, users_of, items_of = (
             (m.indptr, m.indices) for m in (known.T.tocsr(), self.item_users, self.user_items)

@@ -7,6 +7,7 @@ class PersonalTop(harness.Ranker):
     """The number of the user's earlier sessions that hold the item, with ties by popularity."""
 
     name = "personal-top"
+    deterministic = True
 
     def fit(self, train: harness.Interactions, run: harness.Run) -> None:
         counts = train.item_counts()

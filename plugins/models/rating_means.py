@@ -9,6 +9,7 @@ class GlobalMean(harness.RatingModel):
     """The mean training rating: the floor of every rating table."""
 
     name = "global-mean"
+    deterministic = True
     is_floor = True
 
     def fit(self, train: harness.Interactions, run: harness.Run) -> None:
@@ -22,6 +23,7 @@ class UserMean(harness.RatingModel):
     """The mean of the user's training ratings."""
 
     name = "user-mean"
+    deterministic = True
 
     def fit(self, train: harness.Interactions, run: harness.Run) -> None:
         self.means = harness.mean_by(train.users, train.ratings, train.n_users)
@@ -34,6 +36,7 @@ class ItemMean(harness.RatingModel):
     """The mean of the item's training ratings."""
 
     name = "item-mean"
+    deterministic = True
 
     def fit(self, train: harness.Interactions, run: harness.Run) -> None:
         self.means = harness.mean_by(train.items, train.ratings, train.n_items)

@@ -12,6 +12,7 @@ class SequentialRules(harness.Ranker):
     """
 
     name = "sequential-rules"
+    deterministic = True
 
     class Params(harness.Params):
         steps: int = harness.param(10, "the greatest distance", ge=1, le=1000)
@@ -29,5 +30,5 @@ class SequentialRules(harness.Ranker):
         self.popularity = 1e-9 * train.item_counts() / len(train)
 
     def score(self, queries: harness.Queries) -> np.ndarray:
-        last = queries.history.then(queries.context).last(1).matrix(queries.n_items, np.float64)
+        last = queries.sequence.last(1).matrix(queries.n_items, np.float64)
         return np.asarray((last @ self.rules).toarray() + self.popularity)

@@ -15,6 +15,7 @@ class SessionKnn(harness.Ranker):
     """
 
     name = "session-knn"
+    deterministic = True
 
     class Params(harness.Params):
         k: int = param(100, "neighbours", ge=1)

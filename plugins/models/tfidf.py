@@ -14,6 +14,7 @@ class TfIdf(ItemNeighbours):
     """
 
     name = "tfidf"
+    deterministic = True
     needs = content.NEEDS
 
     class Params(ItemNeighbours.Params):

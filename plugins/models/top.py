@@ -7,6 +7,7 @@ class Top(harness.Ranker):
     """Popularity: an item's number of training events."""
 
     name = "top"
+    deterministic = True
     is_floor = True
 
     def fit(self, train: harness.Interactions, run: harness.Run) -> None:

@@ -11,6 +11,7 @@ class Trending(harness.Ranker):
     """
 
     name = "trending"
+    deterministic = True
     needs = {"dates"}
 
     class Params(harness.Params):

@@ -17,6 +17,7 @@ class Twin(harness.RatingModel):
     """
 
     name = "twin"
+    deterministic = True
 
     class Params(TraitParams):
         k: int = param(40, "neighbours", ge=1)
@@ -25,6 +26,9 @@ class Twin(harness.RatingModel):
 
     def needed(self) -> Set[str]:
         return set(self.params.needs)
+
+    def is_deterministic(self) -> bool:
+        return super().is_deterministic() and not self.params.shuffled
 
     def fit(self, train: harness.Interactions, run: harness.Run) -> None:
         self.traits = big_five(train, self.params, run)

@@ -15,6 +15,7 @@ class UserKnn(harness.RatingModel):
     """
 
     name = "user-knn"
+    deterministic = True
 
     class Params(harness.Params):
         k: int = param(40, "neighbours", ge=1)

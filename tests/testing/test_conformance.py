@@ -88,6 +88,13 @@ class Unseeded(Sound):
         self.counts = np.random.default_rng().random(train.n_items)
 
 
+class Seeded(Sound):
+    deterministic = True
+
+    def fit(self, train, run):
+        self.counts = train.item_counts() + run.rng.random(train.n_items)
+
+
 class Nosy(Sound):
     def score(self, queries):
         return super().score(queries) + len(queries)
@@ -113,6 +120,7 @@ def test_the_kit_passes_a_sound_model():
         (Narrow, "shape"),
         (NeedsHistory, "not finite"),
         (Unseeded, "the same seed"),
+        (Seeded, "declared deterministic"),
         (Nosy, "other queries"),
         (Forgetful, "saved and loaded"),
         (Constant, "planted patterns"),
