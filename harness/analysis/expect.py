@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from harness.analysis.statistics import ALPHA, paired_p, user_totals
+from harness.analysis.statistics import ALPHA, p_of_gap
+from harness.analysis.variance import LEAST_SEEDS, samples_of
 from harness.data.claims import Expectation
 from harness.data.result import Result
 from harness.plugin.metric import Measure
@@ -17,7 +18,7 @@ class Verdict:
     met: bool
     text: str
     experiment: str
-    expectation: int | None = None  # its place in `expect`, or None for a pinned value
+    expectation: int | None = None  # its place in `expect`, or None for any other test
 
 
 def check_expectations(
@@ -35,11 +36,7 @@ def check_expectations(
             )
             tests = list(_tests(expected, value, rival, measure.sign))
             if expected.significant and result and not math.isnan(value - rival):
-                totals = user_totals(result, dataset)[0][str(measure)]
-                p = paired_p((totals[expected.model] - totals[expected.beats or ""]).to_numpy())
-                tests.append(
-                    (p < ALPHA, f"a significant difference from {expected.beats} (p = {p:.2g})")
-                )
+                tests.append(_significance(expected, result, dataset, str(measure)))
             part = "" if expected.slice == "all" else f" ({expected.slice})"
             found = f"{expected.model} on {dataset}: {measure}{part} is {shown(value)}"
             for met, wanted in tests:
@@ -61,6 +58,15 @@ def _tests(
         lead, margin = sign * (value - rival), f" by {expected.by:g}" if expected.by else ""
         ahead = lead > 0 and lead >= (expected.by or 0) - _ROUNDING
         yield ahead, f"to beat {expected.beats} ({shown(rival)}){margin}"
+
+
+def _significance(
+    expected: Expectation, result: Result, dataset: str, metric: str
+) -> tuple[bool, str]:
+    samples = dict(samples_of(result, dataset))[metric]
+    p = p_of_gap(samples[expected.model], samples[expected.beats or ""])
+    evidence = f"which takes {LEAST_SEEDS} seeds to show" if math.isnan(p) else f"p = {p:.2g}"
+    return p < ALPHA, f"a significant difference from {expected.beats} ({evidence})"
 
 
 def shown(value: float) -> str:

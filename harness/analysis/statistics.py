@@ -1,74 +1,104 @@
-"""Intervals and paired tests over test queries.
+"""Intervals, and tests between the rows of a table."""
 
-A user's queries are not independent of each other, so the user is the unit of both. A query's value
-is its mean over the seeds, so neither covers the variation between seeds.
-"""
-
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from harness.analysis.variance import Sample, samples_of
 from harness.data.result import Result
-from harness.plugin.metric import Measure
+from harness.plugin.metric import BaseMetric, Measure
 
-ALPHA, RESAMPLES = 0.05, 1000
+ALPHA = 0.05
 STATISTICS = ["experiment", "dataset", "model", "metric", "mean", "low", "high"]
 STATISTICS += ["reference", "p", "p_holm", "verdict"]
 
 
 @dataclass(frozen=True)
 class Estimate:
+    """A row with too few seeds has a mean, and neither an interval nor a test."""
+
     mean: float
-    low: float
-    high: float
+    low: float = math.nan
+    high: float = math.nan
     reference: str = ""
-    p: float = np.nan
-    p_holm: float = np.nan
+    p: float = math.nan
+    p_holm: float = math.nan
     verdict: str = ""  # "better" or "worse" than the reference, if significantly so
+    user_error: float = 0.0  # the standard error of the mean over users alone
 
 
 Estimates = dict[tuple[str, str, str], Estimate]  # by dataset, model and metric
 
 
-def paired_p(differences: np.ndarray) -> float:
-    """The two-sided t-test that these differences, one for each user, have the mean 0."""
-    from scipy.special import stdtr  # scipy.stats takes half a second to import
+def t_quantile(freedom: float, share: float) -> float:
+    from scipy.special import stdtrit  # scipy.stats takes half a second to import
 
-    if len(differences) < 2 or np.allclose(differences, 0, atol=1e-12):
+    return float(stdtrit(min(freedom, 1e9), share))
+
+
+def t_test(gap: float, variance: float, freedom: float) -> float:
+    """The two-sided p of a gap whose true value is 0."""
+    from scipy.special import stdtr
+
+    if abs(gap) < 1e-12:
         return 1.0
-    error = differences.std(ddof=1) / np.sqrt(len(differences))
-    return (
-        float(2 * stdtr(len(differences) - 1, -abs(differences.mean()) / error)) if error else 0.0
-    )
+    return float(2 * stdtr(freedom, -abs(gap) / math.sqrt(variance))) if variance else 0.0
 
 
-def holm(ps: Sequence[float]) -> np.ndarray:
+def p_of_gap(one: Sample, other: Sample) -> float:
+    """NaN where either row has too few seeds."""
+    if not (one.is_testable and other.is_testable):
+        return math.nan
+    gap, variance = one.gap(other)
+    return t_test(gap, variance.total, variance.freedom)
+
+
+def holm(ps: Sequence[float], family: int = 0) -> np.ndarray:
+    """`family` counts the tests that these were chosen from."""
     order, adjusted = np.argsort(ps), np.empty(len(ps))
-    adjusted[order] = np.maximum.accumulate(np.sort(ps) * np.arange(len(ps), 0, -1)).clip(max=1)
+    factors = max(family, len(ps)) - np.arange(len(ps))
+    adjusted[order] = np.maximum.accumulate(np.sort(ps) * factors).clip(max=1)
     return adjusted
 
 
-def intervals(totals: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Percentile bootstrap: 2 x columns, from each user's totals and number of queries."""
-    rng, n, means = np.random.default_rng(0), len(counts), []
-    for _ in range(RESAMPLES // 50):
-        draws = np.stack([np.bincount(rng.integers(n, size=n), minlength=n) for _ in range(50)])
-        means.append(draws.astype(float) @ totals / (draws @ counts)[:, None])
-    return np.quantile(np.concatenate(means), [ALPHA / 2, 1 - ALPHA / 2], axis=0)
+def interval(sample: Sample, bounds: tuple[float, float]) -> tuple[float, float]:
+    """Of the mean, at 95%. For a share it is Wilson's, which holds where hits are few."""
+    mean, variance = sample.mean, sample.variance()
+    t = t_quantile(variance.freedom, 1 - ALPHA / 2)
+    reach = t * math.sqrt(variance.total)
+    if bounds == (0, 1) and 0 <= mean <= 1:
+        is_extreme = not 1e-12 < mean < 1 - 1e-12
+        pull = t**2 / sample.n_users if is_extreme else reach**2 / (mean * (1 - mean))
+        mean, reach = (mean + pull / 2) / (1 + pull), math.hypot(reach, pull / 2) / (1 + pull)
+    return max(mean - reach, bounds[0]), mean + reach
 
 
 def estimate(result: Result) -> Estimates:
     """Every test of an experiment is one family, for Holm's correction."""
     found: Estimates = {}
     tests: dict[tuple[str, str, frozenset[str]], float] = {}  # a pair of rows is tested once
-    for dataset in result.queries["dataset"].unique():
-        for model, metric, each in _of_dataset(result, dataset):
-            found[dataset, model, metric] = each
-            if each.reference:
-                tests[dataset, metric, frozenset([model, each.reference])] = each.p
-    corrected = dict(zip(tests, holm(list(tests.values())), strict=True))
+    family, named = 0, result.facts.reference
+    for dataset in result.facts.datasets:
+        for metric, samples in samples_of(result, dataset):
+            plugin, sign = Measure.parse(metric).metric, result.facts.metrics[metric].sign
+            merits = {model: sign * sample.mean for model, sample in samples.items()}
+            leaders = sorted(merits, key=merits.__getitem__, reverse=True)
+            references = [each for each in leaders if named in (None, each)][:2]
+            # A reference that the test data chose is one of all the pairs that it could have been.
+            testable = sum(sample.is_testable for sample in samples.values())
+            family += 0 if named else math.comb(testable, 2)
+            for model, sample in samples.items():
+                each = _alone(result.mean(dataset, model, metric), sample, plugin)
+                other = next((name for name in references if name != model), None)
+                if other and not math.isnan(p := p_of_gap(sample, samples[other])):
+                    verdict = "better" if merits[model] > merits[other] else "worse"
+                    each = replace(each, reference=other, p=p, verdict=verdict)
+                    tests[dataset, metric, frozenset([model, other])] = p
+                found[dataset, model, metric] = each
+    corrected = dict(zip(tests, holm(list(tests.values()), family), strict=True))
     for (dataset, model, metric), each in found.items():
         if each.reference:
             p_holm = float(corrected[dataset, metric, frozenset([model, each.reference])])
@@ -77,43 +107,23 @@ def estimate(result: Result) -> Estimates:
     return found
 
 
-def user_totals(result: Result, dataset: str) -> tuple[pd.DataFrame, np.ndarray]:
-    """Users x (metric, model), and each user's number of queries."""
-    metrics = [name for name, each in result.facts.metrics.items() if each.testable]
-    metrics = [metric for metric in metrics if metric in result.queries]
-    failed = [name.model for name in result.failures if name.dataset == dataset]
-    queries = result.queries
-    whole = queries[(queries["dataset"] == dataset) & ~queries["model"].isin(failed)]
-    if whole.empty or not metrics:
-        return pd.DataFrame(), np.empty(0)
-    by_user, seeds = whole.groupby(["user", "model"], sort=False), len(result.facts.seeds)
-    totals = pd.DataFrame(by_user[metrics].sum(skipna=False).unstack("model")) / seeds
-    counts = by_user.size().unstack("model").max(axis=1).to_numpy() / seeds
-    return totals.dropna(axis=1), counts
+def _alone(mean: float, sample: Sample, metric: BaseMetric) -> Estimate:
+    def scaled(value: float) -> float:
+        return metric.summarise(np.array([value]))
 
-
-def _of_dataset(result: Result, dataset: str) -> Iterator[tuple[str, str, Estimate]]:
-    totals, counts = user_totals(result, dataset)
-    if totals.empty:
-        return
-    bounds: dict[object, np.ndarray] = dict(
-        zip(totals.columns, intervals(totals.to_numpy(), counts).T, strict=True)
-    )
-    named = result.facts.reference
-    for metric in totals.columns.unique(level=0):
-        measure, values = Measure.parse(metric), totals[metric]
-        merits = (measure.sign * values.sum()).sort_values(ascending=False, kind="stable")
-        for model in values.columns:
-            low, high = (measure.metric.summarise(np.array([end])) for end in bounds[metric, model])
-            each = Estimate(result.mean(dataset, model, metric), low, high)
-            others = [other for other in merits.index if other != model and named in (None, other)]
-            if others:
-                p = paired_p((values[model] - values[others[0]]).to_numpy())
-                verdict = "better" if merits[model] > merits[others[0]] else "worse"
-                each = replace(each, reference=others[0], p=p, verdict=verdict)
-            yield model, metric, each
+    if sample.n_users == 1:
+        return Estimate(mean, user_error=math.inf)
+    step = math.sqrt(sample.variance().terms[0].value)
+    error = abs(scaled(sample.mean + step) - scaled(sample.mean))
+    if not sample.is_testable:
+        return Estimate(mean, user_error=error)
+    low, high = map(scaled, interval(sample, metric.bounds))
+    return Estimate(mean, low, high, user_error=error)
 
 
 def statistics_rows(experiment: str, estimates: Estimates) -> pd.DataFrame:
-    rows = [[experiment, *key, *vars(each).values()] for key, each in estimates.items()]
+    rows = [
+        [experiment, *key, *(getattr(each, name) for name in STATISTICS[4:])]
+        for key, each in estimates.items()
+    ]
     return pd.DataFrame(rows, columns=STATISTICS)

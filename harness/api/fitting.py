@@ -55,7 +55,7 @@ def fit(
         data = _with_a_stranger(TASKS[rules.task].events(planned.datasets[0].prepared.data))
         trained, choices = chosen.model.build(), read_training(ending).choices
         with threadpool_limits(chosen.threads):
-            run = Run(rules.task, chosen.seed, chosen.device, chosen.threads, choices=choices)
+            run = Run(rules.task, cell.name.seed, chosen.device, chosen.threads, choices=choices)
             trained.fit(trained.view(data), run)
         trained.state()  # a model that cannot be saved fails here, before anything is replaced
         data = data.with_side([])

@@ -8,17 +8,18 @@ from typing import Any
 
 import pandas as pd
 
-from harness.analysis.baseline import hold_to, read_pins, write_pins
 from harness.analysis.expect import Verdict, check_expectations
+from harness.analysis.published import PUBLISHED, check_required, published_rows
 from harness.analysis.report import Report
 from harness.analysis.statistics import STATISTICS, statistics_rows
+from harness.api.gates import Gates
 from harness.api.workspace import SuiteLike, Workspace, workspace
-from harness.base.errors import InputError
 from harness.data.result import DATASETS, RESULTS, TIMINGS, CellName, Failure
 from harness.engine.jobs import ExperimentJobs
 from harness.engine.tuning import tune
 from harness.plugin import registry
 from harness.report.folder import Folder
+from harness.suite.plan import Experiment
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +30,10 @@ class Outcome:
     timings: pd.DataFrame
     datasets: pd.DataFrame
     statistics: pd.DataFrame
+    published: pd.DataFrame
     failures: dict[CellName, Failure]
-    verdicts: list[Verdict]  # of the suite's `expect` lists, and with `check` of its baseline
+    verdicts: list[Verdict]  # of `expect` and `require`, and with `check` of the baseline
+    unpinned: list[str]  # with `check`, each row's results that the baseline lacks
     skipped: dict[str, str]  # each dataset that could not be had, and how to get it
     out: Path
     pinned: Path | None  # the baseline, if this run wrote it
@@ -61,37 +64,31 @@ def run(
     with workspace(suite, **options) as work:
         plan, builder, hook = work.plan, work.builder, work.scheduler.hook
         experiments = plan.only([only] if isinstance(only, str) else only)
-        if pin and not plan.baseline:
-            raise InputError("only a suite that is a file can be pinned")
-        pins = read_pins(plan.held_to) if check or (pin and only) else []
-        chosen = {each.name for each in experiments}
+        gates = Gates(work, [each.name for each in experiments])
+        gates.read(check=check, pin=pin)
         planned = [each for each in map(builder.build, experiments) if each.datasets]
         path = Path(out or Path("results", plan.name))
-        reports = list(_reports(planned, work, path, ["trec"] * trec)) if planned else []
+        finished = list(_finished(planned, work, path, ["trec"] * trec)) if planned else []
+        reports = [report for _, report in finished]
 
         by_name = {each.name: each for each in reports}
-        verdicts: list[Verdict] = []
-        for each in experiments:
-            labels = [data.label for data in each.datasets]
-            verdicts += check_expectations(each.name, labels, each.expect, by_name.get(each.name))
-        if check:
-            verdicts += hold_to(
-                [p for p in pins if p.experiment in chosen or not only], reports, plan.held_to
-            )
+        verdicts = [v for each in experiments for v in _verdicts(each, by_name.get(each.name))]
         failures = {name: why for each in reports for name, why in each.failures.items()}
         # A baseline with holes would let those cells break unnoticed.
-        pinned = plan.baseline if pin and not failures and not builder.skipped else None
-        if pinned:
-            write_pins(pinned, reports, [p for p in pins if p.experiment not in chosen])
+        sound = not failures and not builder.skipped and all(each.met for each in verdicts)
+        held, unpinned = gates.check(finished, expects=bool(verdicts)) if check else ([], [])
+        pinned = gates.pin(finished) if pin and sound else None
         outcome = Outcome(
             results=_stacked([each.results for each in reports], RESULTS),
             timings=_stacked([each.timings for each in reports], TIMINGS),
             datasets=_stacked([each.datasets for each in reports], DATASETS),
             statistics=_stacked(
-                [statistics_rows(n, r.estimates) for n, r in by_name.items()], STATISTICS
+                [statistics_rows(r.name, r.estimates) for r in reports], STATISTICS
             ),
-            failures=failures,
-            verdicts=verdicts,
+            published=_stacked([published_rows(r.name, r.comparisons) for r in reports], PUBLISHED),
+            failures=failures | gates.failures,
+            verdicts=verdicts + held,
+            unpinned=unpinned,
             skipped=builder.skipped,
             out=path,
             pinned=pinned,
@@ -100,20 +97,27 @@ def run(
         return outcome
 
 
-def _reports(
+def _finished(
     planned: list[ExperimentJobs], work: Workspace, out: Path, requested: Sequence[str]
-) -> Iterator[Report]:
+) -> Iterator[tuple[ExperimentJobs, Report]]:
     plan, found = work.plan, registry.current()
     writers = [found.load("writer", name) for name in found.names("writer")]
     wanted = [writer() for writer in writers if not writer.on_request or writer.name in requested]
     folder = Folder(out, plan.name, plan.title, list(plan.experiments), wanted)
     planned = [tune(each, work.builder, work.scheduler.compute) for each in planned]
-    with closing(work.scheduler.measure(planned)) as finished:
-        for result in finished:
-            report = Report.of(result, plan.experiments[result.name].published)
+    with closing(work.scheduler.measure(planned)) as results:
+        for each, result in zip(planned, results, strict=True):
+            report = Report.of(result, each.experiment.published)
             folder.add(report)
             work.scheduler.hook.harness_experiment_done(report=report)
-            yield report
+            yield each, report
+
+
+def _verdicts(experiment: Experiment, report: Report | None) -> Iterator[Verdict]:
+    name, datasets = experiment.name, [data.label for data in experiment.datasets]
+    yield from check_expectations(name, datasets, experiment.expect, report)
+    sources = {id(number.source): number.source for number in experiment.published}
+    yield from check_required(name, sources.values(), report.comparisons if report else [])
 
 
 def _stacked(frames: list[pd.DataFrame], columns: list[str]) -> pd.DataFrame:

@@ -27,13 +27,25 @@ def write_to(file: Any, columns: Sequence[str], rows: Iterable[Iterable[Any]]) -
     )
 
 
+def header(path: Path) -> list[str]:
+    return next((row for _, row in _rows(path)), [])
+
+
 def read(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
     """Each row with its line number. A missing file has none."""
-    reader = csv.reader(io.StringIO(path.read_text("utf-8-sig") if path.exists() else ""))
-    if next(reader, columns) != columns:
+    rows = _rows(path)
+    if next(rows, (1, columns))[1] != columns:
         raise InputError(f"{path}:1: expected the columns {','.join(columns)}")
-    for row in filter(any, reader):
-        yield reader.line_num, [v.removeprefix("'") if _FORMULA.match(v) else v for v in row]
+    return rows
+
+
+def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
+    try:
+        reader = csv.reader(io.StringIO(path.read_text("utf-8-sig") if path.exists() else ""))
+        for row in filter(any, reader):
+            yield reader.line_num, [v.removeprefix("'") if _FORMULA.match(v) else v for v in row]
+    except (OSError, UnicodeError, csv.Error) as error:
+        raise InputError(f"{path} is damaged, or not a CSV file: {error}") from error
 
 
 def _inert(value: Any) -> Any:

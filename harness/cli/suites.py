@@ -60,11 +60,14 @@ def _conclude(outcome: "Outcome", command: str | None) -> int:
     if checking or (outcome.verdicts and not outcome.skipped):
         unmet = [f"Not met: {verdict.text}" for verdict in outcome.verdicts if not verdict.met]
         total = len(outcome.verdicts)
-        say([*unmet, f"{total - len(unmet)} of {total} expectations met."])
+        unpinned = [f"No pin: {row}" for row in outcome.unpinned]
+        say([*unmet, *unpinned, f"{total - len(unmet)} of {total} expectations met."])
     say(f"Skipped {dataset}: {reason}" for dataset, reason in outcome.skipped.items())
     if command == "pin":
-        pinned = outcome.pinned
-        say([f"Pinned: {pinned}" if pinned else "Nothing was pinned: not all of it ran."])
+        whole = not outcome.failures and not outcome.skipped
+        why = "an expectation is not met" if whole else "not all of it ran"
+        why = "no result has a value" if outcome.passed else why
+        say([f"Pinned: {outcome.pinned}" if outcome.pinned else f"Nothing was pinned: {why}."])
         return 0 if outcome.pinned else FAILED
     if checking:
         return 0 if outcome.passed else FAILED

@@ -1,5 +1,6 @@
 """What a suite says of its results beforehand: its expectations, and a paper's numbers."""
 
+import math
 import re
 from dataclasses import dataclass
 from decimal import Decimal
@@ -59,6 +60,23 @@ class Source(Params):
         None, "the lowest and highest rating", min_length=2, max_length=2
     )
     discrepancies: list[Discrepancy] = []
+    margin: str | None = param(None, "the gap that still reproduces a number: 0.002, or 10%")
+    rows: list[str] | None = param(None, "those that run the paper's recipe")
+    same_test: bool = param(False, "the split draws the very test set that the paper drew")
+    require: bool = param(False, "`check` fails unless its numbers are reproduced")
+
+    def check(self) -> None:
+        if self.margin is not None and not 0 < self.margin_of(1) < math.inf:
+            raise ValueError(
+                "'margin' should be a number above 0, such as 0.002, or a share, such as 10%"
+            )
+
+    def margin_of(self, value: float, default: str = "") -> float:
+        text = self.margin if self.margin is not None else default
+        try:
+            return float(text.rstrip("%")) * (abs(value) / 100 if text.endswith("%") else 1)
+        except ValueError:
+            return math.nan
 
 
 @dataclass(frozen=True)

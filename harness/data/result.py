@@ -83,6 +83,7 @@ class DatasetFacts(Use):
     counts: list[dict[str, Any]] = field(default_factory=list)  # after loading and each step
     dated: bool = True
     relations: list[str] = field(default_factory=list)  # side data without dates
+    drawn: bool = False  # whether another seed gives another test set; known if numbers are cited
     slice_sizes: dict[str, int] = field(default_factory=dict)  # in queries, over all folds
 
     @property
@@ -100,6 +101,9 @@ class RowFacts(Use):
     point: Point = field(default_factory=dict)
     trials: int = 0  # of tuning
     is_floor: bool = False
+    deterministic: bool = False
+    own_recipe: bool = False  # it runs our defaults, where its plugin has a published recipe
+    borrows_name: bool = False  # its label is the name of another model
 
 
 @dataclass(frozen=True)
@@ -120,6 +124,7 @@ class CellFacts:
     key: str = ""
     device: str = ""
     threads: int = 0
+    environment: str = ""  # a hash of what decides its rounding, or empty if that is not known
     tuned: dict[str, Any] = field(default_factory=dict)
     error: str | None = None
     validation: float | None = None  # the `select` metric of the finished model
@@ -187,10 +192,22 @@ class Result:
         return pd.DataFrame(rows, columns=DATASETS)
 
     def values(self, dataset: str, model: str, metric: str, part: str = "all") -> np.ndarray | None:
-        """One value per seed and fold. None if any of them failed; none if the slice is empty."""
+        """Seeds x folds, with one seed for a deterministic row.
+
+        None if any cell failed, and empty if the slice is.
+        """
         if any((name.dataset, name.model) == (dataset, model) for name in self.failures):
             return None
-        return self._values.get((dataset, model, metric, part), np.empty(0))
+        if (rows := self._rows.get((dataset, model, metric, part))) is None:
+            return np.empty((0, 0))
+        seeds, values = (
+            self.results["seed"].to_numpy()[rows],
+            self.results["value"].to_numpy()[rows],
+        )
+        by_seed = [values[seeds == seed] for seed in self.facts.seeds]
+        if len(set(map(len, by_seed))) > 1:  # some seed leaves it undefined
+            return np.empty((0, 0))
+        return np.stack(by_seed[:1] if self.facts.models[model].deterministic else by_seed)
 
     def mean(self, dataset: str, model: str, metric: str, part: str = "all") -> float:
         values = self.values(dataset, model, metric, part)
@@ -208,7 +225,10 @@ class Result:
                 scores.setdefault(cell.model, []).append(self.facts.select_sign * cell.validation)
         return max(scores, key=lambda label: np.mean(scores[label]), default=None)
 
+    def n_queries(self, dataset: str, part: str = "all") -> int:
+        data = self.facts.datasets[dataset]
+        return data.slice_sizes.get(part, sum(fold.test_queries for fold in data.folds))
+
     @cached_property
-    def _values(self) -> dict[object, np.ndarray]:
-        groups = self.results.groupby(["dataset", "model", "metric", "slice"])["value"]
-        return {key: group.to_numpy() for key, group in groups}
+    def _rows(self) -> dict[Any, Any]:
+        return self.results.groupby(["dataset", "model", "metric", "slice"]).indices

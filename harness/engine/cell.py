@@ -12,6 +12,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from harness.base import archive
+from harness.base.errors import ModelError
 from harness.data.queries import EvalSet
 from harness.data.ranking import Ranking
 from harness.data.ratings import Predictions, RatingEvalSet
@@ -38,7 +39,7 @@ class Cell:
     protocol: Protocol
     select: Measure
     model: Choice
-    seed: int
+    seed: int | None  # None for a deterministic model, whose one cell serves every seed
     device: str
     threads: int
     list_length: int
@@ -54,6 +55,7 @@ class Training:
     curve: list[tuple[float, float | None]]  # the loss and validation of each epoch
     choices: dict[str, Any]  # what was decided on validation
     depth: int | None  # how far down its rankings are known, if not all the way
+    environment: str = ""  # of the process that computed it
 
 
 # A process keeps its dataset and split from one cell to the next.
@@ -94,7 +96,7 @@ def compute(
     split_data, task = split_of(cell.prepared, cell.protocol), cell.protocol.rules.task
     model = cell.model.build()
     on_scale = getattr(model, "on_scale", True)
-    run = last = Run(task, cell.seed, cell.device, cell.threads, on_epoch=on_epoch)
+    run = last = Run(task, cell.seed or 0, cell.device, cell.threads, on_epoch=on_epoch)
     if split_data.validation and model.validates:
         run.validator = partial(validate, split_data.validation, cell.select, on_scale=on_scale)
     with threadpool_limits(cell.threads):
@@ -110,6 +112,8 @@ def compute(
             [answers] = evaluate(split_data.test, alone(scorer), cell.list_length, on_scale)
             if model.lists_only and isinstance(split_data.test, EvalSet):
                 depth = listed_depth(scorer, split_data.test)
+    if cell.seed is None and "rng" in vars(run):
+        raise ModelError("it is declared deterministic, and draws from run.rng")
     training = Training(
         fit_seconds=fitted - started,
         score_seconds=time.perf_counter() - fitted,

@@ -1,32 +1,24 @@
 """Writes down how an experiment was run, as plain values."""
 
-import importlib.metadata
 import platform
 from datetime import UTC, datetime
-from functools import cache
 from pathlib import Path
 
+from harness.data.claims import plain
 from harness.data.result import CellFacts, DatasetFacts, Facts, MetricFacts, RowFacts, Use
+from harness.engine.environment import versions
 from harness.engine.jobs import DatasetSplits, ExperimentJobs
 from harness.plugin import registry
 from harness.plugin.base import Choice
 from harness.suite.plan import Row
 
-LIBRARIES = ("numpy", "scipy", "pandas", "numba", "torch", "duckdb", "pyarrow")
-
-
-@cache
-def versions() -> dict[str, str]:
-    own = {
-        "harness": importlib.metadata.version("recsys-harness"),
-        "python": platform.python_version(),
-    }
-    return own | {name: importlib.metadata.version(name) for name in LIBRARIES}
-
 
 def facts_of(planned: ExperimentJobs, cells: list[CellFacts]) -> Facts:
     experiment, rules = planned.experiment, planned.experiment.rules
     datasets = {each.data.label: _dataset(each) for each in planned.datasets}
+    seeded = {
+        cell.row.label for cell in planned.cells if cell.job and cell.job.cell.seed is not None
+    }
     return Facts(
         title=experiment.title,
         finished=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -39,7 +31,7 @@ def facts_of(planned: ExperimentJobs, cells: list[CellFacts]) -> Facts:
         select=str(experiment.select),
         seeds=experiment.seeds,
         datasets=datasets,
-        models={row.label: _row(row) for row in experiment.rows},
+        models={row.label: _row(row, row.label not in seeded) for row in experiment.rows},
         cells=cells,
         protocol=str(rules),
         select_sign=experiment.select.sign,
@@ -54,11 +46,22 @@ def facts_of(planned: ExperimentJobs, cells: list[CellFacts]) -> Facts:
     )
 
 
-def _row(row: Row) -> RowFacts:
+def _row(row: Row, deterministic: bool) -> RowFacts:
     if not isinstance(model := row.model, Choice):  # it cannot be imported
         return RowFacts("", {}, row.family, row.point)
-    trials = row.search.trials if row.search else 0
-    return RowFacts(model.name, model.params, row.family, row.point, trials, model.build().is_floor)
+    plugin, names = model.build(), registry.current().names("model")
+    has_recipe = bool(getattr(plugin.Params, "published", None))
+    return RowFacts(
+        use=model.name,
+        params=model.params,
+        family=row.family,
+        point=row.point,
+        trials=row.search.trials if row.search else 0,
+        is_floor=plugin.is_floor,
+        deterministic=deterministic,
+        own_recipe=has_recipe and model.params.get("recipe") != "published",
+        borrows_name=plain(row.family) in set(map(plain, names)) - {plain(model.name)},
+    )
 
 
 def _dataset(splits: DatasetSplits) -> DatasetFacts:
@@ -85,5 +88,6 @@ def _dataset(splits: DatasetSplits) -> DatasetFacts:
         counts=prepared.counts,
         dated=prepared.data.dated,
         relations=[name for name in prepared.data.side if name.startswith("relation_")],
+        drawn=splits.drawn,
         slice_sizes={part: sum(len(f.slices[part]) for f in folds) for part in folds[0].slices},
     )

@@ -1,7 +1,7 @@
 """Readies an experiment's data, and lists its cells. Nothing is trained until all is sound."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ from harness.plugin.base import Choice
 from harness.protocol.facts import facts_of
 from harness.protocol.prepare import Source
 from harness.protocol.rules import Protocol
-from harness.protocol.splitting import make_split
+from harness.protocol.splitting import is_drawn, make_split
 from harness.suite.plan import Data, Experiment, Row
 
 
@@ -38,6 +38,7 @@ class DatasetSplits:
     data: Data
     prepared: Prepared
     folds: list[Fold]
+    drawn: bool  # whether the test set is one draw of many. Known only beside published numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,14 +89,33 @@ class JobBuilder:
         for data in experiment.datasets:
             if prepared := self._prepare(data):
                 folds = [self._fold(experiment, data, prepared, n) for n in range(data.n_folds)]
-                found.append(DatasetSplits(data, prepared, folds))
+                drawn = bool(experiment.published) and is_drawn(prepared.data, folds[0].protocol)
+                found.append(DatasetSplits(data, prepared, folds, drawn))
         return found
 
     def unavailable(self) -> UnavailableError:
         return UnavailableError("; ".join(self.skipped.values()))
 
     def job(self, name: CellName, cell: Cell) -> Job:
+        cell = replace(cell, seed=None if cell.model.build().is_deterministic() else name.seed)
         return Job(name, cell, cell_key(cell, self.fingerprints).digest, self.cells)
+
+    def with_seeds(
+        self, planned: ExperimentJobs, seeds: Mapping[tuple[str, str], list[int]]
+    ) -> Iterator[ExperimentJobs]:
+        """Further seeds of some rows, by dataset and label, with their tuned parameters."""
+        for extra in dict.fromkeys(tuple(each) for each in seeds.values() if each):
+            cells = []
+            for cell, seed in product(planned.cells, extra):
+                name, is_first = (
+                    replace(cell.name, seed=seed),
+                    cell.name.seed == planned.experiment.seeds[0],
+                )
+                if cell.job and is_first and seeds.get((name.dataset, name.model)) == list(extra):
+                    cells.append(replace(cell, name=name, job=self.job(name, cell.job.cell)))
+            yield replace(
+                planned, experiment=replace(planned.experiment, seeds=list(extra)), cells=cells
+            )
 
     def _prepare(self, data: Data) -> Prepared | None:
         source = data.source

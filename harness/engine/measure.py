@@ -59,6 +59,7 @@ def measure(
         for epoch, (loss, merit) in enumerate(training.curve, 1):
             curves.append([*name, epoch, loss, np.nan if merit is None else sign * merit])
         fell_back = float(answers.fell_back.mean()) if isinstance(answers, Predictions) else None
+        record = replace(record, environment=training.environment)
         cells.append(replace(record, validation=training.validation, fell_back=fell_back))
     return Result(
         name=experiment.name,

@@ -28,7 +28,7 @@ class _Study:
 
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         sampler = optuna.samplers.TPESampler(
-            seed=job.cell.seed % 2**32, n_startup_trials=2 * ROUND - 1
+            seed=cell.name.seed % 2**32, n_startup_trials=2 * ROUND - 1
         )
         self.study = optuna.create_study(direction="maximize", sampler=sampler)
         self.cell, self.job, self.search, self.builder = cell, job, search, builder

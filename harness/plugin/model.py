@@ -69,7 +69,7 @@ class Model(Plugin, ABC):
         return self.needs
 
     def is_deterministic(self) -> bool:
-        """Whether it and its children declare `deterministic`. Extend it where parameters decide."""
+        """Whether it and its children declare `deterministic`. Extend it if parameters decide."""
         declared = vars(type(self)).get("deterministic", False)
         return declared and all(child.is_deterministic() for child in self.children())
 

@@ -66,3 +66,18 @@ def split_by_parts(
     final = data.keep(parts <= Part.VALIDATION) if refit else train
     eval_sets = eval_set(Part.VALIDATION, train), eval_set(Part.TEST, final)
     return SplitData(train, *eval_sets, final if refit else None)
+
+
+def is_drawn(data: Interactions, protocol: Protocol) -> bool:
+    """Whether another seed would test other events, over all the folds, or other candidates."""
+    split, sampling = protocol.split.build(), protocol.rules.sampling
+    task = TASKS[protocol.rules.task]
+    if task.ask is ranking.one_of_session or (sampling and sampling.sample):
+        return True
+    data = task.events(data)
+
+    def tested(seed: int) -> np.ndarray:
+        folds = (split.assign(data, np.random.default_rng(seed), n) for n in range(split.n_folds))
+        return np.asarray(sum(parts == Part.TEST for parts in folds))
+
+    return not np.array_equal(tested(split.params.seed), tested(split.params.seed + 1))

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 import pydantic
 
+from harness.analysis.published import published_rows
 from harness.analysis.report import Report
 from harness.analysis.statistics import statistics_rows
 from harness.base import csvfile
@@ -60,6 +61,7 @@ class Folder:
         self._merge("timings.csv", report.timings, name, order)
         self._merge("curves.csv", report.curves, name, order)
         self._merge("statistics.csv", statistics_rows(name, report.estimates), name, order)
+        self._merge("published.csv", published_rows(name, report.comparisons), name, order)
         self._merge("datasets.csv", report.datasets, None, entries)
         experiments = {each: records[each] for each in order}
         manifest = {"format": FORMAT, "suite": self.suite, "experiments": experiments}

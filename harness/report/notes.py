@@ -9,6 +9,7 @@ import numpy as np
 from harness.analysis.published import by_source, order_agreement
 from harness.analysis.report import Report
 from harness.analysis.statistics import ALPHA
+from harness.analysis.variance import LEAST_SEEDS
 from harness.data.result import DatasetFacts, Use
 from harness.report.tables import grids
 
@@ -16,16 +17,27 @@ from harness.report.tables import grids
 def notes_of(report: Report, *, failures: bool = False) -> Iterator[str]:
     """The lines under an experiment's tables; with `failures`, one for each failed cell too."""
     facts = report.facts
-    several = len(facts.seeds) > 1 or any(len(data.folds) > 1 for data in facts.datasets.values())
+    several = any(len(data.folds) > 1 for data in facts.datasets.values())
+    seeded = [label for label, row in facts.models.items() if not row.deterministic]
     yield (
         f"Task {facts.protocol}; chosen by {facts.select}; "
         f"seeds: {', '.join(map(str, facts.seeds))}"
-        + ("; mean ± standard deviation over seeds and folds." if several else ".")
+        + (
+            "; mean ± standard deviation over seeds and folds."
+            if several or (seeded and len(facts.seeds) > 1)
+            else "."
+        )
     )
     if any(each.reference for each in report.estimates.values()):
         yield (
             f"▲ and ▼: better or worse than {facts.reference or 'the best other model'} "
-            f"(paired t-test over users, Holm-corrected, p < {ALPHA})."
+            f"(t-test over users, seeds and folds, Holm-corrected, p < {ALPHA})."
+        )
+    if seeded and len(facts.seeds) < LEAST_SEEDS:
+        families = ", ".join(dict.fromkeys(facts.models[label].family for label in seeded))
+        yield (
+            f"No mark or interval for, or against, a row that depends on its seed ({families}): "
+            f"that takes {LEAST_SEEDS} seeds, as in 'seeds: {list(range(LEAST_SEEDS))}'."
         )
     for dataset, data in facts.datasets.items():
         yield f"{data.heading}: {'; '.join([*_about_data(data), *_about_split(data, facts.task)])}."

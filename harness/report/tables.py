@@ -88,6 +88,7 @@ def published_tables_of(report: Report) -> Iterator[Table]:
                 "metric": each.number.metric,
                 "measured": "-" if math.isnan(each.measured) else f"{each.measured:.{DECIMALS}f}",
                 "published": each.number.text,
+                "margin": f"{each.margin:.2g}",
                 "verdict": each.verdict,
                 "why": each.reason,
             }
@@ -118,10 +119,10 @@ def _entry(report: Report, dataset: str, label: str, metric: str, part: str, bol
     values = report.values(dataset, label, metric, part)
     if values is None or not len(values):
         return Entry("failed" if values is None else "-")
-    spread = f" ± {values.std(ddof=1):.{DECIMALS}f}" if len(values) > 1 else ""
+    spread = f" ± {values.std(ddof=1):.{DECIMALS}f}" if values.size > 1 else ""
     text = f"{values.mean():.{DECIMALS}f}{spread}"
     each = report.estimates.get((dataset, label, metric)) if part == "all" else None
-    if each is None:
+    if each is None or math.isnan(each.low):
         return Entry(text, bold)
     test = f"; against {each.reference}, corrected p = {each.p_holm:.2g}" if each.reference else ""
     return Entry(text, bold, MARKS[each.verdict], f"95%: {each.low:.4f} to {each.high:.4f}{test}")

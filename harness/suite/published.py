@@ -28,9 +28,9 @@ def read_numbers(source: Source, task: str) -> list[Number]:
             raise InputError(f"{source.file}: {metric} of {' '.join(row).strip()} is given twice")
         rows[tuple(row)][measures[metric]] = text.replace(",", ".")
     models = {plain(model) for _, model, _ in rows}
-    for known in source.discrepancies:
-        if plain(known.model) not in models:
-            raise InputError(f"{source.file} has no model '{known.model}'")
+    for name in [*(known.model for known in source.discrepancies), *(source.rows or ())]:
+        if plain(name) not in models:
+            raise InputError(f"{source.file} has no model '{name}'")
 
     one_target = TASKS[source.protocol.task or task].one_target
     scale = (source.scale[0], source.scale[1]) if source.scale else None

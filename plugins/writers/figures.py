@@ -85,13 +85,14 @@ def _style(number: int) -> dict[str, Any]:
 
 
 def _bars(panel: Panel) -> Legend:
-    """With the 95% interval of each."""
+    """With the 95% interval of each that has one."""
     axes, labels = panel.axes, list(panel.report.facts.models)
     colours = [_style(number)["color"] for number in range(len(labels))]
     axes.barh(labels, list(map(panel.mean, labels)), color=colours)
     for place, label in enumerate(labels):
         end = panel.mean(label)
-        if each := panel.report.estimates.get((panel.dataset, label, panel.metrics[0])):
+        each = panel.report.estimates.get((panel.dataset, label, panel.metrics[0]))
+        if each and not np.isnan(each.low):
             axes.plot([each.low, end := each.high], [place, place], color="black", marker="|")
         axes.annotate(f"{panel.mean(label):.3f}", (end, place), (4, -3), textcoords="offset points")
     axes.margins(x=0.2)

@@ -9,6 +9,7 @@ import pytest
 from support import ROOT, SUITE, cli, run, write
 
 import harness
+from harness.analysis.baseline import read_pins
 
 MINE = """
     from harness_plugins.models.top import Top
@@ -40,27 +41,99 @@ def test_check_passes_after_pin_and_names_the_cell_of_a_broken_model(path):
     unmet = [line for line in done.stdout.splitlines() if line.startswith("Not met")]
     assert len(unmet) == 2
     assert "suites/s.baseline.csv: main: mine on toy: auc is 0." in unmet[1]
-    assert "within 0.0001 (-0." in unmet[1]
+    assert unmet[1].endswith("it must be exact; the move is beyond the seeds' noise")
 
 
-def test_tolerances_come_from_the_spread_over_seeds(path):
-    results = run(path, plugins=["mine.py"], pin=True).results
-    pins = pd.read_csv("suites/s.baseline.csv").set_index(["model", "metric"])
-    values = results.query("model == 'random' and metric == 'auc'")["value"]
-    assert pins.loc[("random", "auc"), ["value", "within"]].tolist() == pytest.approx(
-        [values.mean(), 3 * values.std()], abs=1e-6
+NOISY = """
+    from harness_plugins.models.top import Top
+    import harness
+
+    class Noisy(Top):
+        name = "noisy"
+
+        class Params(harness.Params):
+            noise: float = 0.1
+            sign: int = 1
+            salt: int = 0
+
+        def fit(self, train, run):
+            draws = run.rng.normal(size=(self.params.salt + 1, train.n_items))[-1]
+            self.counts = self.params.sign * train.item_counts() * (1 + self.params.noise * draws)
+"""
+
+
+def noisy(row="{use: noisy}", **options):
+    path = write("s.yaml", SUITE.replace("cooccurrence", row))
+    return run(path, plugins=[write("noisy.py", NOISY)], **options)
+
+
+def test_a_pin_is_exact_here_and_statistical_elsewhere(monkeypatch):
+    outcome = noisy(pin=True)
+    assert set(outcome.results["seed"]) == {0}
+    pins = pd.read_csv("s.baseline.csv").set_index(["model", "metric"])
+    three = noisy(set=["seeds=[0, 1, 2]"])
+    assert three.timings["cached"].all()  # `pin` trained the further seeds
+    values = three.results.query("model == 'noisy' and metric == 'auc'")["value"]
+    expected = [values.mean(), values.std(), 2]
+    assert pins.loc[("noisy", "auc"), ["value", "spread", "freedom"]].tolist() == pytest.approx(
+        expected, abs=1e-6
     )
-    assert run(path, plugins=["mine.py"], check=True, set=["seeds=[3, 4, 5]"]).passed
+    assert pins.loc[("top", "auc"), "freedom"] == 0
+
+    rerolled, broken = "{use: noisy, with: {salt: 1}}", "{use: noisy, with: {sign: -1}}"
+    assert noisy(check=True).passed
+    assert noisy(check=True, set=["seeds=[7, 8, 9]"]).passed
+    unmet = [each.text for each in noisy(rerolled, check=True).verdicts if not each.met]
+    assert unmet[-1].endswith("it must be exact; the move is within the seeds' noise")
+
+    monkeypatch.setenv("MKL_ENABLE_INSTRUCTIONS", "SSE4_2")
+    elsewhere = noisy(rerolled, check=True, no_cache=True)
+    assert elsewhere.passed
+    assert ["corrected p" in each.text for each in elsewhere.verdicts] == [False, False, True]
+    assert not noisy(broken, check=True, no_cache=True).passed
+    worse_top = "experiments/main/models=[{use: personal-top, label: top}, noisy]"
+    assert not noisy(check=True, no_cache=True, set=[worse_top]).passed
 
 
-@pytest.mark.parametrize(("seeds", "named"), [("[0]", [False, True]), ("[0, 1]", [False, False])])
-def test_the_processor_is_a_possible_cause_only_for_one_seed_of_a_trained_model(seeds, named):
-    path = write("s.yaml", SUITE.replace("cooccurrence", "bpr") + f"seeds: {seeds}")
+def test_one_point_of_a_large_grid_gets_further_seeds_for_all():
+    noisy("{use: noisy, grid: {salt: [0, 1, 2, 3, 4]}}", pin=True)
+    pins = pd.read_csv("s.baseline.csv").query("model != 'top' and metric == 'auc'")
+    assert sorted(pins["seeds"].str.count(":")) == [1, 1, 1, 1, 3]
+    assert (pins["spread"].nunique(), set(pins["freedom"])) == (1, {2})
+
+
+def test_check_fails_with_nothing_to_hold_or_a_pinned_row_gone_and_names_what_has_no_pin():
+    path = write("s.yaml", SUITE + "  other: {like: main}")
+    assert "nothing to hold the results to" in run(path, check=True).verdicts[0].text
+    run(path, pin=True, only="main")
+    assert not run(path, check=True, only="other").passed
+    grown = run(path, check=True, set=["experiments/main/metrics=[recall@5, auc, mrr]"])
+    assert grown.passed
+    assert grown.unpinned[0] == "main: top on toy: mrr"
+    assert grown.unpinned[-1] == "other: cooccurrence on toy: recall@5, auc, mrr"
+    assert not run(path, check=True, set=["experiments/main/models=[top]"]).passed
     run(path, pin=True)
-    assert not any("processor" in each.text for each in run(path, check=True).verdicts)
-    pins = pd.read_csv("s.baseline.csv").query("metric == 'auc'")
-    pins.assign(value=2).to_csv("s.baseline.csv", index=False)
-    assert ["processor" in each.text for each in run(path, check=True).verdicts] == named
+    assert not run(write("s.yaml", SUITE), check=True, only="main").passed
+
+
+def test_pin_refuses_while_an_expectation_is_unmet():
+    done = cli(
+        "pin", write("s.yaml", SUITE + "    expect: [{model: top, metric: auc, at_least: 1}]")
+    )
+    assert (done.returncode, Path("s.baseline.csv").exists()) == (1, False)
+    assert "Nothing was pinned: an expectation is not met." in done.stdout
+
+
+def test_a_baseline_that_is_cut_anywhere_is_refused():
+    run(write("s.yaml", SUITE), pin=True)
+    whole = Path("s.baseline.csv").read_bytes()
+    for length in range(len(whole) - 1):
+        Path("cut.csv").write_bytes(whole[:length])
+        with pytest.raises(harness.InputError, match="the baseline is"):
+            read_pins(Path("cut.csv"))
+    Path("s.baseline.csv").write_bytes(b"\xff" + whole)
+    with pytest.raises(harness.InputError, match="damaged"):
+        run("s.yaml", check=True)
 
 
 def test_changed_data_is_said_to_be_the_cause(path):
@@ -121,7 +194,7 @@ def test_a_shipped_suite_is_held_to_its_shipped_baseline_until_the_user_pins_the
 def test_a_damaged_baseline_is_refused_before_training():
     header = "experiment,dataset,model,slice,metric,value,within,data,format\n"
     write("s.baseline.csv", header + "main,toy,top,all,auc,high,0.1,ab,1\n")
-    with pytest.raises(harness.InputError, match=r"s\.baseline\.csv:2: expected"):
+    with pytest.raises(harness.InputError, match=r"s\.baseline\.csv:2: the baseline is damaged"):
         run(write("s.yaml", SUITE), check=True)
     assert not Path("cache").exists()
 
@@ -138,6 +211,17 @@ def test_pytest_makes_a_test_of_each_expectation():
     assert "1-top-auc PASSED" in done.stdout
     assert "2-top-auc FAILED" in done.stdout
     assert "expected at least 0.99" in done.stdout
+
+
+def test_pytest_fails_an_experiment_that_nothing_holds_and_one_that_is_gone():
+    path = write("s.yaml", SUITE + "  other: {like: main}")
+    run(path, pin=True, only="main")
+    done = pytest_with(path)
+    assert "main::runs-as-pinned PASSED" in done.stdout
+    assert "other::runs-as-pinned FAILED" in done.stdout
+    assert "no pin: other: top on toy: recall@5, auc" in done.stdout
+    run(path, pin=True)
+    assert "other: top on toy: auc is missing" in pytest_with(write("s.yaml", SUITE)).stdout
 
 
 def test_the_projects_own_pinned_suite():

@@ -2,6 +2,7 @@
 
 import re
 
+import pandas as pd
 import pytest
 from support import SUITE, cli, run, suite, value, write
 
@@ -77,7 +78,12 @@ def test_each_verdict_and_a_reported_row():
     )
     write("q.csv", f"{HEADER}toy,top,,auc,0.6\n")
     sources = [
-        {"source": "P", "file": "p.csv", "discrepancies": [{"model": "top", "reason": "it leaks"}]},
+        {
+            "source": "P",
+            "file": "p.csv",
+            "discrepancies": [{"model": "top", "reason": "it leaks"}],
+            "same_test": True,
+        },
         {"source": "Q", "file": "q.csv", "protocol": {"candidates": {"sample": 100}}},
     ]
     outcome = run(suite(models=models, metrics=["auc"], published=sources))
@@ -85,17 +91,72 @@ def test_each_verdict_and_a_reported_row():
     assert outcome.passed
     assert outcome.timings["cached"].all()
     for line in [
-        f"| Cooccurrence beta=.50 | toy | auc | {right:.4f} | {right:.3f} | reproduced |",
-        "| 0.100 | differs |",
-        "| 0.2 | known discrepancy | it leaks |",
-        "| 7.0 | impossible | outside the metric's range of 0 to 1 |",
-        "| Rival | toy | auc | - | 0.999 | not comparable | not measured here |",
-        "| 0.6 | not comparable | candidates: {'sample': 100} |",
+        f"| Cooccurrence beta=.50 | toy | auc | {right:.4f} | {right:.3f} | {0.05 * right:.2g} | reproduced |",
+        "| 0.100 | 0.005 | differs (higher) |",
+        "| 0.2 | 0.01 | known discrepancy | it leaks |",
+        "| 7.0 | 0.35 | impossible | outside the metric's range of 0 to 1 |",
+        "| Rival | toy | auc | - | 0.999 | 0.05 | not comparable | not measured here |",
+        "| 0.6 | 0.03 | not comparable | candidates: {'sample': 100} |",
         "| Rival (reported) | 0.999 |",  # the highest, and neither bold nor marked
-        "Against P: 1 reproduced, 1 differs, 1 known discrepancy, 1 impossible, 1 not comparable;",
+        "Against P: 1 reproduced, 1 differs (higher), 1 known discrepancy, 1 impossible, 1 not c",
     ]:
         assert line in report
     assert "Rival" not in set(outcome.statistics["model"])
+    stored = pd.read_csv(outcome.out / "published.csv")
+    header = "experiment,source,dataset,model,setting,metric,published,measured,margin,verdict"
+    assert ",".join(stored.columns) == header
+    assert stored["verdict"].equals(outcome.published["verdict"])
+    assert stored.iloc[0].tolist()[6:9] == pytest.approx(
+        [round(right, 3), right, 0.05 * right], 1e-3
+    )
+
+
+def judged(row="top", off=0.0, seeds=(0,), split="last-item", **source):
+    """The outcome, where a paper printed our own figure plus `off`."""
+    dataset = {"with": {"users": 200, "items": 60, "sessions": False}, "split": split}
+    experiment = {"task": "next-item", "models": [row], "metrics": ["auc"], "seeds": list(seeds)}
+    [(label, ours)] = (
+        run(suite(dataset, **experiment)).results.groupby("model")["value"].mean().items()
+    )
+    write("p.csv", f"{HEADER}toy,{label},,auc,{ours + off:.4f}\ntoy,Rival,,auc,0.5")
+    return run(suite(dataset, published=[{"source": "P", "file": "p.csv", **source}], **experiment))
+
+
+BPR = {"use": "bpr", "with": {"epochs": 2}}
+
+
+@pytest.mark.parametrize(
+    ("options", "verdict"),
+    [
+        ({"off": 0.01}, "reproduced"),
+        ({"off": 0.02, "margin": 0.01}, "differs (lower)"),
+        ({"off": -0.02, "margin": "1%"}, "differs (higher)"),
+        ({"off": 0.02, "margin": 0.02}, "inconclusive"),  # by the paper's rounding
+        ({"row": "random", "margin": "50%"}, "inconclusive"),
+        ({"row": "random", "margin": "50%", "seeds": range(3)}, "reproduced"),
+        ({"row": "random", "seeds": range(3)}, "inconclusive"),
+        ({"split": "random", "margin": 0.01}, "inconclusive"),  # the paper drew other test data
+        ({"split": "random", "margin": 0.01, "same_test": True}, "reproduced"),
+        ({"split": "folds", "margin": 0.01}, "reproduced"),  # all the data is tested
+        ({"row": {"use": "top", "label": "Caser"}}, "not comparable"),
+        ({"rows": ["rival"]}, "not comparable"),
+        ({"row": BPR, "margin": "50%", "seeds": range(3)}, "not comparable"),  # by our own recipe
+        ({"row": BPR, "margin": "50%", "seeds": range(3), "rows": ["BPR"]}, "reproduced"),
+    ],
+    ids=str,
+)
+def test_a_number_is_reproduced_only_where_it_is_shown_to_be_within_the_margin(options, verdict):
+    assert judged(**options).published["verdict"][0] == verdict
+
+
+def test_a_suite_can_require_a_sources_numbers():
+    assert judged(require=True, rows=["top"]).passed
+    assert not judged(require=True).passed  # Rival is not run
+    [verdict] = judged(off=0.1, require=True, rows=["top"]).verdicts
+    assert not verdict.met
+    assert "differs (lower) (-0.1000 ± 0.0001); it must be reproduced" in verdict.text
+    with pytest.raises(harness.InputError, match="'margin' should be a number above 0"):
+        judged(margin="wide")
 
 
 @pytest.mark.parametrize(

@@ -3,12 +3,16 @@ import pandas as pd
 import pytest
 import pytrec_eval
 from scipy import stats
+from statsmodels.formula.api import ols
+from statsmodels.stats.anova import anova_lm
 from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.proportion import proportion_confint
 from support import run, suite, value, write
 
-from harness.analysis.statistics import holm, intervals, paired_p
+from harness.analysis.statistics import holm, interval
+from harness.analysis.variance import Sample
 
-MODELS = ["top", "cooccurrence", "personal-top", "random"]
+MODELS = ["top", "cooccurrence", "personal-top", "sequential-rules"]
 
 
 def test_tests_and_corrections_agree_with_scipy_and_statsmodels():
@@ -30,11 +34,12 @@ def test_tests_and_corrections_agree_with_scipy_and_statsmodels():
 
 
 def test_by_default_each_row_is_tested_against_the_best_other_and_marked_everywhere():
-    outcome = run(suite(models=["random", "cooccurrence", "top"], metrics=["auc"]))
+    outcome = run(suite(models=["random", "cooccurrence", "top"], metrics=["auc"], seeds=[0, 1, 2]))
     found = outcome.statistics.set_index("model")
     assert found["reference"].tolist() == ["cooccurrence", "top", "cooccurrence"]
     assert found["verdict"].tolist() == ["worse", "better", "worse"]
-    assert found.loc["random", "p_holm"] == pytest.approx(2 * found.loc["random", "p"])  # two pairs
+    first = found.loc[found["p"].idxmin()]
+    assert first["p_holm"] == pytest.approx(3 * first["p"], abs=0)  # any of three pairs might lead
     for name, better, worse in [
         ("md", "▲", "▼"),
         ("html", "▲", "▼"),
@@ -46,47 +51,81 @@ def test_by_default_each_row_is_tested_against_the_best_other_and_marked_everywh
 
 def test_for_an_error_lower_is_better_and_the_interval_is_on_its_scale():
     dataset = {"with": {"ratings": True, "users": 150}, "split": "folds"}
-    outcome = run(suite(dataset, task="rating", models=["biases", "random"], metrics=["rmse"]))
+    outcome = run(
+        suite(
+            dataset, task="rating", models=["biases", "random"], metrics=["rmse"], seeds=[0, 1, 2]
+        )
+    )
     row = outcome.statistics.set_index("model").loc["random"]
     assert row["verdict"] == "worse"
     assert row["mean"] - 0.1 < row["low"] < row["mean"] < row["high"] < row["mean"] + 0.1
 
 
-def test_the_interval_resamples_users_as_scipy_does():
+def sample(totals, counts=None):
+    totals, users = np.atleast_2d(totals).astype(float), np.arange(np.shape(totals)[-1])
+    counts = np.ones(len(users)) if counts is None else counts
+    return Sample(totals, counts, users, 0 * users, len(totals) == 1)
+
+
+def test_the_interval_is_that_of_resampling_users():
     rng = np.random.default_rng(0)
     counts = rng.integers(1, 20, 300).astype(float)
     totals = counts * rng.random(300)  # all of a user's queries are alike
     theirs = stats.bootstrap(
-        (totals, counts),
-        lambda a, b: a.sum() / b.sum(),
-        paired=True,
-        method="percentile",
-        rng=rng,
-        n_resamples=2000,
+        (totals, counts), lambda a, b: a.sum() / b.sum(), paired=True, method="percentile", rng=rng
     )
-    assert intervals(totals[:, None], counts)[:, 0] == pytest.approx(
-        theirs.confidence_interval, abs=0.005
-    )
+    ours = interval(sample(totals, counts), (0, 1))
+    assert ours == pytest.approx(theirs.confidence_interval, abs=0.003)
 
 
-def test_of_equally_good_models_about_one_comparison_in_twenty_is_significant():
-    outcome = run(
-        suite({"with": {"users": 300}}, models=["random"], metrics=["auc"], seeds=list(range(40)))
-    )
-    queries = pd.read_parquet(outcome.out / "queries/main.parquet")
-    by_user = queries.pivot_table("auc", "user", "seed", aggfunc="sum").to_numpy()
-    ps = [paired_p(by_user[:, a] - by_user[:, b]) for a in range(40) for b in range(a)]
-    assert np.mean(np.array(ps) < 0.05) == pytest.approx(0.05, abs=0.03)
+@pytest.mark.parametrize("hits", [0, 2, 250, 500])
+def test_the_interval_of_a_share_is_wilsons(hits):
+    wilson = proportion_confint(hits, 500, method="wilson")
+    assert interval(sample(np.arange(500) < hits), (0, 1)) == pytest.approx(wilson, abs=3e-4)
 
 
-def test_the_test_stays_at_five_percent_when_a_users_queries_are_alike():
+def test_the_seeds_term_is_that_of_a_two_way_analysis_of_variance():
     rng = np.random.default_rng(0)
-    counts = rng.geometric(0.2, 200)
-    ps = [
-        paired_p(counts * rng.normal(size=200) + rng.normal(0, np.sqrt(counts)))
-        for _ in range(4000)
-    ]
-    assert np.mean(np.array(ps) < 0.05) == pytest.approx(0.05, abs=0.01)
+    values = rng.normal(size=(4, 30)) + rng.normal(size=(4, 1)) + rng.normal(size=30)
+    table = pd.DataFrame(values).stack().rename_axis(["seed", "user"]).reset_index(name="value")
+    squares = anova_lm(ols("value ~ C(seed) + C(user)", table).fit())["mean_sq"]
+    expected = (squares["C(seed)"] + squares["C(user)"] - squares["Residual"]) / values.size
+    assert sample(values).variance().total == pytest.approx(expected)
+
+
+def test_one_seed_of_a_stochastic_row_gets_no_mark_and_the_note_says_how_to_get_one():
+    expect = [{"model": "top", "metric": "auc", "beats": "random", "significant": True}]
+    outcome = run(suite(models=["cooccurrence", "top", "random"], metrics=["auc"], expect=expect))
+    found = outcome.statistics.set_index("model")
+    assert found["verdict"].tolist() == ["better", "worse", ""]
+    assert found.loc["random", ["low", "high", "p"]].isna().all()
+    assert "(random): that takes 3 seeds" in (outcome.out / "report.md").read_text()
+    assert [each.met for each in outcome.verdicts] == [True, False]
+
+
+def test_a_deterministic_model_is_trained_once_and_a_subclass_must_declare_it_again():
+    source = """
+        from harness_plugins.models.top import Top
+
+        class Noisy(Top):
+            name = "noisy"
+
+            def fit(self, train, run):
+                self.counts = train.item_counts() * run.rng.random(train.n_items)
+
+        class Untrue(Noisy):
+            name = "untrue"
+            deterministic = True
+    """
+    models = ["top", "noisy", "untrue", {"use": "hybrid", "with": {"models": ["top", "noisy"]}}]
+    outcome = run(suite(models=models, seeds=[4, 5, 6]), plugins=[write("p.py", source)])
+    trained = outcome.timings.query("not cached")["model"].value_counts()
+    assert trained.to_dict() == {"top": 1, "noisy": 3, "hybrid": 3}
+    assert len(outcome.results.query("model == 'top' and metric == 'auc'")) == 3
+    assert "± 0.0000" not in (outcome.out / "report.md").read_text().split("| noisy")[0]
+    assert {why.message for why in outcome.failures.values()} == {
+        "it is declared deterministic, and draws from run.rng"
+    }
 
 
 def test_an_expectation_can_ask_for_significance():
@@ -95,7 +134,7 @@ def test_an_expectation_can_ask_for_significance():
         {"model": "cooccurrence", "metric": "recall@5", "beats": rival, "significant": True}
         for rival in ("random", "twin")
     ]
-    outcome = run(suite(models=["cooccurrence", twin, "random"], expect=expect))
+    outcome = run(suite(models=["cooccurrence", twin, "random"], expect=expect, seeds=[0, 1, 2]))
     assert [v.met for v in outcome.verdicts if "significant" in v.text] == [True, False]
 
 

@@ -69,3 +69,17 @@ def test_a_run_into_an_output_folder_keeps_its_other_tables(stored):
     before, after = (json.loads((f / "out/manifest.json").read_text()) for f in (stored, Path()))
     assert after["experiments"]["ranking"] == before["experiments"]["ranking"]
     assert "cooccurrence[beta=1]" in Path("out/report.html").read_text()
+
+
+def test_a_baseline_of_format_1_is_renewed_a_table_at_a_time_and_noticed_if_cut_short(stored):
+    shutil.copytree(stored, ".", dirs_exist_ok=True, ignore=shutil.ignore_patterns("models"))
+    old, lines = (
+        pd.read_csv("suite.baseline.csv"),
+        Path("suite.baseline.csv").read_text().splitlines(),
+    )
+    run("suite.yaml", pin=True, only="rating")
+    kept = pd.read_csv("suite.baseline.csv").query("format == 1")[old.columns]
+    pd.testing.assert_frame_equal(kept, old.query("experiment == 'ranking'"))
+    assert run("suite.yaml", check=True).passed
+    Path("suite.baseline.csv").write_text("\n".join(lines[:-1]))
+    assert "may be cut short" in run("suite.yaml", check=True).verdicts[-1].text

@@ -1,5 +1,5 @@
 # The project's own regression suite. After a change that should move these figures, run
-# `harness pin tests/pinned/quick.yaml`. Five seeds give tolerances that hold on other machines.
+# `harness pin tests/pinned/quick.yaml`. Five seeds make the test keen on other machines.
 seeds: [0, 1, 2, 3, 4]
 datasets:
   sessions: {use: simulated, with: {users: 150, items: 100}, split: last-session}

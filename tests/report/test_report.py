@@ -45,7 +45,7 @@ def test_the_files_hold_what_run_returns():
     assert outcome.timings["epochs"].tolist() == [0, 0, 2, 2]
     record = json.loads((outcome.out / "manifest.json").read_text())["experiments"]["main"]
     assert record["models"]["bpr"]["with"].items() >= {"epochs": 2, "dim": 100}.items()
-    assert len({cell["key"] for cell in record["cells"]}) == 4
+    assert len({cell["key"] for cell in record["cells"]}) == 3  # top has no seed
 
 
 def test_the_best_of_each_column_is_bold_and_seeds_are_summarised():

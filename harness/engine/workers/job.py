@@ -3,13 +3,14 @@
 import time
 import traceback
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from harness.base.errors import StorageError, explain
 from harness.data.result import CellName, Failure
 from harness.engine import cache
 from harness.engine.cell import Cell, compute
+from harness.engine.environment import environment
 from harness.engine.fingerprints import Fingerprints
 from harness.engine.keys import cell_key
 from harness.plugin.run import Epoch
@@ -47,6 +48,7 @@ def attempt(job: Job, on_epoch: OnEpoch, fingerprints: Fingerprints) -> Done:
         if (key := cell_key(job.cell, fingerprints)).digest == job.key:
             with watching(key.paths):
                 arrays, training = compute(job.cell, lambda epoch: on_epoch(job.name, epoch))
+            training = replace(training, environment=environment(job.cell.device, job.cell.threads))
             facts = {"name": asdict(job.name), "training": asdict(training)}
             ending = cache.store(job.folder, key, arrays, **facts)
     except StorageError:
