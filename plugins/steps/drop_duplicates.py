@@ -1,0 +1,26 @@
+from typing import Literal
+
+import numpy as np
+
+import harness
+
+
+class DropDuplicates(harness.Step):
+    """Keep the first of the events that have the same user, item and time, as a join leaves them.
+
+    With `pairs`, keep the first that have the same user and item, whatever their times.
+    """
+
+    name = "drop_duplicates"
+
+    class Params(harness.Params):
+        by: Literal["rows", "pairs"] = "rows"
+
+    def apply(self, data: harness.Interactions) -> harness.Interactions:
+        same = [data.users, data.items] + [data.times] * (self.params.by == "rows")
+        # The earliest file's copy stays, so that a later file never changes the training data.
+        order = np.lexsort([data.side.get("event_file", data.users), *same])
+        differs = np.any([np.diff(column[order], prepend=-1) != 0 for column in same], axis=0)
+        kept = np.empty(len(data), bool)
+        kept[order] = differs
+        return data.keep(kept)
