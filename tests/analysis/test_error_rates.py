@@ -20,7 +20,7 @@ from error_rates import SEED_EFFECTS, alarms, marks, reproduced
 )
 def test_equal_rows_are_seldom_marked_and_their_intervals_cover(design):
     marked, _, covered = marks(200, **design)
-    assert marked <= 0.07
+    assert marked <= 0.085  # of 200 tables, a true 5% gives more once in a hundred times
     assert 0.925 <= covered <= 0.995
 
 
