@@ -7,7 +7,7 @@ import sys
 import typer
 
 from harness.base.errors import ClusterError, HarnessError, ModelError, StorageError, explain
-from harness.cli import models, plugins, suites
+from harness.cli import init, models, plugins, suites
 from harness.cli.shared import BAD_INPUT, FAILED, complain, wants_traceback
 
 app = typer.Typer(
@@ -17,7 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (suites, plugins, models):
+for commands in (suites, init, plugins, models):
     app.add_typer(commands.app)
 
 

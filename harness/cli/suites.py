@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 from harness.cli import options as opt
 from harness.cli.shared import BAD_INPUT, FAILED, complain, given, progress, say, wants_traceback
@@ -95,15 +95,6 @@ def audit_suite(
     with registry.including(plugins or ()):
         impossible, total = audit(make_plan(suite, settings or ()).published)
     say([*impossible, f"{len(impossible)} of {total} published numbers are impossible."])
-
-
-@app.command()
-def init(
-    file: Annotated[Path, Argument(help="A table with a row for each event.")],
-    encoding: Annotated[str, Option(help="The file's.")] = "utf-8",
-) -> None:
-    """Print a first suite for a data file."""
-    say(list(registry.current().load("command", "init")(file, encoding)))
 
 
 @app.command()
