@@ -12,6 +12,12 @@ EDITIONS = {
     "100k": ("0e33842e24a9c977be4e0107933c0723", "u.data", "\t", "u.item"),
     "1m": ("c4d9eecfca2ab87c1945afe126590906", "ratings.dat", "::", "movies.dat"),
 }
+# Other editions have files of the same names.
+MD5 = {
+    "u.data": "md5:6e47046882bad158b0efbb84cd5cb987",
+    "ratings.dat": "md5:a89aa3591bc97d6d4e0c89459ff39362",
+    "movies.dat": "md5:ef9fd9ff8d1b33faf73e2122c371e910",
+}
 GENRES = (
     "unknown Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy "
     "Film-Noir Horror Musical Mystery Romance Sci-Fi Thriller War Western"
@@ -31,7 +37,10 @@ class MovieLens(harness.Dataset):
         md5, ratings, _, films = EDITIONS[self.params.edition]
         name = f"ml-{self.params.edition}.zip"
         archive = harness.File(name, f"md5:{md5}", f"{SITE}/{name}")
-        return [harness.File(ratings, archive=archive), harness.File(films, optional=True)]
+        return [
+            harness.File(ratings, MD5[ratings], archive=archive),
+            harness.File(films, MD5.get(films), archive=archive, optional=True),
+        ]
 
     def load(self, paths: Sequence[Path]) -> harness.Tables:
         names, separator = ["user", "item", "rating", "time"], EDITIONS[self.params.edition][2]

@@ -111,18 +111,21 @@ def served(tmp_path, monkeypatch):
 def test_a_download_happens_once_and_never_offline(served):
     with pytest.raises(UnavailableError, match=r"downloads are off\. Get it from http://127"):
         downloads.obtain(served, Path("data"), offline=True)
+    Path("data").mkdir()
+    Path("data").chmod(0o755)
     assert downloads.obtain(served, Path("data"), offline=False).read_text() == "published"
+    assert Path("data/log.csv").stat().st_mode & 0o777 == 0o644  # colleagues can read it
     write("data/log.csv", "edited")
     assert downloads.obtain(served, Path("data"), offline=False).read_text() == "edited"
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [(lambda path: path.write_text("tampered"), "wrong checksum"), (Path.unlink, "HTTPError")],
+    [(lambda path: path.write_text("tampered"), "wrong checksum"), (Path.unlink, "HTTP 404")],
 )
 def test_a_bad_download_leaves_nothing(served, change, message):
     change(Path("site/log.csv"))
-    with pytest.raises(UnavailableError, match=message):
+    with pytest.raises(UnavailableError, match=f"{message}.* Get it from http.* put it in data"):
         downloads.obtain(served, Path("data"), offline=False)
     assert not list(Path("data").iterdir())
 
@@ -132,5 +135,5 @@ def test_a_silent_server_is_given_up_on(monkeypatch):
     monkeypatch.setattr(downloads, "READ_SECONDS", 0.1)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         file = harness.File("a", "md5:00", f"http://127.0.0.1:{silent.getsockname()[1]}/a")
-        with pytest.raises(UnavailableError, match="Timeout"):
+        with pytest.raises(UnavailableError, match="timed out"):
             downloads.obtain(file, Path("data"), offline=False)
