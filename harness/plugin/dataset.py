@@ -14,7 +14,7 @@ from harness.plugin.base import Plugin
 
 @dataclass(frozen=True)
 class File:
-    """A file of a public dataset. It lies in the dataset's folder, as it is or in a zip."""
+    """A file of a public dataset. It lies in the dataset's folder, a folder in that, or a zip."""
 
     name: str
     checksum: str | None = None  # "sha256:HEX" or "md5:HEX"; a download needs one
@@ -29,9 +29,11 @@ class Tables:
     """A dataset as it was read. Ids are strings, or categories of strings.
 
     `events` has the columns `user` and `item`, and may have `time` (microseconds since 1970 UTC)
-    and `session`. Without `time`, the rows' order is the events' order. `users` and `items` are
-    indexed by id. Any further column of the three becomes side data: `event_rating`,
-    `item_category`; columns `traits.a` and `traits.b` of `users` are one matrix, `user_traits`.
+    and `session`. Without `time`, the rows' order is the events' order. Numbers in `order` settle
+    that of equal times, or of a session with none. `users` and `items` are indexed by id. Any
+    further column of the three becomes side data: `event_rating`, `item_category`, or
+    `event_utc_offset` (seconds, by which the step `sessions` finds local days); columns `traits.a`
+    and `traits.b` of `users` are one matrix, `user_traits`.
     Each of `relations` has the columns `item` and `other`.
     """
 
@@ -40,7 +42,14 @@ class Tables:
     items: pd.DataFrame | None = None
     relations: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     dated: bool = True  # false if `time` gives only an order
-    notes: Sequence[str] = ()  # for under the table: what was guessed, or dropped
+    notes: Sequence[str] = ()  # for under the table: what was guessed, or passed over
+    dropped: Mapping[str, int] = field(default_factory=dict)  # rows, as in {"of guests": 12}
+
+    @property
+    def all_notes(self) -> list[str]:
+        """The `notes`, then one for each reason that rows were dropped for."""
+        counts = [f"dropped {n:,} row{'s' * (n > 1)} {why}" for why, n in self.dropped.items() if n]
+        return [*dict.fromkeys(self.notes), *counts]
 
 
 class Dataset(Plugin, ABC):

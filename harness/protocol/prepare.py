@@ -53,7 +53,7 @@ def prepare(source: Source, paths: Sequence[Path]) -> tuple[Interactions, dict[s
     if not source.undated:
         data = data.with_side([name for name in data.side if not name.startswith("relation_")])
     data, counts = _apply(source.steps, data)
-    return data, {"counts": counts, "notes": list(tables.notes)}
+    return data, {"counts": counts, "notes": tables.all_notes}
 
 
 def _apply(

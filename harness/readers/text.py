@@ -1,8 +1,10 @@
-"""Opens a data file as text, whether plain, gzipped, alone in a zip, or a spreadsheet."""
+"""Opens a data file as text, whether plain, compressed, alone in a zip, or a spreadsheet."""
 
-import csv
+import bz2
 import gzip
 import io
+import lzma
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,13 +13,17 @@ from typing import IO, Any, TextIO
 
 from harness.base.errors import InputError
 from harness.base.files import unreadable
+from harness.readers.lists import split_list
+from harness.readers.sheets import is_spreadsheet, read_sheet
+
+_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
 @contextmanager
-def open_text(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
+def open_text(path: Path, encoding: str = "utf-8", sheet: str | None = None) -> Iterator[TextIO]:
     """Lines end in a newline alone, and a byte-order mark is dropped."""
-    if path.suffix.lower() == ".xlsx":
-        yield _first_sheet(path)
+    if is_spreadsheet(path):
+        yield io.StringIO(read_sheet(path, sheet)[0], newline=None)
         return
     with unreadable(path), ExitStack() as stack:
         raw: IO[bytes] | Any
@@ -25,7 +31,7 @@ def open_text(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
             archive = stack.enter_context(zipfile.ZipFile(path))
             raw = archive.open(_only_member(archive, path))
         else:
-            raw = gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")  # noqa: SIM115
+            raw = _OPENERS.get(path.suffix.lower(), open)(path, "rb")
         stack.enter_context(raw)
         codec = "utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding
         try:
@@ -36,26 +42,8 @@ def open_text(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
             yield text
         except UnicodeError as error:
             raise wrong_encoding(path, encoding) from error
-
-
-def _first_sheet(path: Path) -> TextIO:
-    try:
-        from python_calamine import CalamineError, load_workbook
-    except ImportError:
-        raise InputError(f"{path} needs python-calamine: install harness's extra 'xlsx'") from None
-    try:
-        sheet = load_workbook(path).get_sheet_by_index(0, load_merged_cells=False)
-        rows = sheet.to_python(skip_empty_area=False)
-    except (CalamineError, OSError) as error:
-        raise InputError(f"{path} cannot be read as a spreadsheet: {error}") from error
-    text = io.StringIO()
-    # A spreadsheet holds the id 7 as 7.0.
-    cells = (
-        [int(v) if isinstance(v, float) and v.is_integer() else v for v in row] for row in rows
-    )
-    csv.writer(text, lineterminator="\n").writerows(cells)
-    text.seek(0)
-    return text
+        except lzma.LZMAError as error:
+            raise InputError(f"{path}: {error}") from error
 
 
 def wrong_encoding(path: Path, encoding: str) -> InputError:
@@ -71,11 +59,33 @@ def _only_member(archive: zipfile.ZipFile, path: Path) -> str:
     return names[0]
 
 
-def read_sequences(path: Path) -> Iterator[tuple[int, str, list[str]]]:
-    """The number, user and items of each `user item item ...` line."""
-    with open_text(path) as text:
+def read_sequences(
+    path: Path, encoding: str = "utf-8", separator: str | None = None
+) -> Iterator[tuple[int, str, list[str]]]:
+    """The number, user and items of each `user item item ...` line. It may have no items.
+
+    Spaces, tabs, commas, semicolons and `|` separate, or else each character of `separator`.
+    """
+    between = separator or " \t,;|"
+    head = re.compile(f'"?([^{re.escape(between)}]*?)"?(?:[{re.escape(between)}]+(.*))?')
+    with open_text(path, encoding) as text:
         for number, line in enumerate(text, 1):
-            if fields := line.split():
-                if len(fields) == 1:
-                    raise InputError(f"{path}:{number}: expected a user and items, between spaces")
-                yield number, fields[0], fields[1:]
+            if "\0" in line:
+                raise wrong_encoding(path, encoding)
+            if match := head.fullmatch(line := line.strip().strip(between)):
+                try:
+                    items = _items(match[2] or "", between, bool(separator))
+                except ValueError as error:
+                    raise InputError(f"{path}:{number}: the line {error}") from None
+                if line:
+                    yield number, match[1].strip(), items
+
+
+def _items(text: str, between: str, stated: bool) -> list[str]:
+    if not stated and not re.search("[,;|\\[\"']", text):
+        return text.split()
+    if re.fullmatch('"[^"]*"', text) and not stated:  # a list in a quoted cell
+        text = text[1:-1]
+    if not stated and re.search("[,;|]", text) and re.search(r"[^\s,;|\[] +[^\s,;|\]]", text):
+        raise ValueError("has both spaces and punctuation between its words; set 'separator'")
+    return split_list(text, between)
