@@ -14,7 +14,7 @@ from harness_plugins.datasets.amazon_checksums import MD5_2014
 
 Record = dict[str, Any]
 SNAP = "https://snap.stanford.edu/data/amazon/productGraph/categoryFiles"
-V2 = "https://datarepo.eng.ucsd.edu/mcauley_group/data/amazon_v2"
+V2 = "https://mcauleylab.ucsd.edu/public_datasets/data/amazon_v2"
 V3 = "https://mcauleylab.ucsd.edu/public_datasets/data/amazon_2023/raw"
 # For each year: the name and address of a category's reviews, and then of its metadata.
 FILES = {
@@ -30,7 +30,8 @@ class Amazon(harness.Dataset):
     Files lie in a folder for their year. The 5-core reviews of 2014 are downloaded; no checksum is
     known for the others, so they are fetched by hand. A category's metadata file, if it lies beside
     its reviews, adds each item's text and deepest category, and undated relations: also bought is
-    `complement`, and also viewed is `substitute`.
+    `complement`, and also viewed is `substitute`. 2023 has only bought together, as `complement`,
+    and that is mostly empty; an item with no path of categories has its main category.
     """
 
     name = "amazon"
@@ -97,8 +98,13 @@ class Amazon(harness.Dataset):
             name: item_pairs({item: product[name] for item, product in products.items()})
             for name in ("complement", "substitute")
         }
+        # With none, a model that needs relations is refused and not trained on nothing.
+        notes = [f"the metadata has no {name}s" for name in relations if relations[name].empty]
         return harness.Tables(
-            events, items=items.join(facts[["category", "text"]]), relations=relations
+            events,
+            items=items.join(facts[["category", "text"]]),
+            relations=relations if len(notes) < len(relations) else {},
+            notes=notes,
         )
 
     def review(self, r: Record) -> tuple[Any, ...]:
@@ -118,13 +124,15 @@ def _is_meta(path: Path) -> bool:
 
 def _product(r: Record) -> Record:
     related, description = r.get("related", r), r.get("description") or ""
-    paths = r.get("categories") or r.get("category") or [""]  # a list of paths in 2014; later, one
+    # A list of paths in 2014; later, one.
+    paths = r.get("categories") or r.get("category") or [r.get("main_category") or ""]
+    bought = related.get("also_bought") or related.get("also_buy")
     deepest = max(paths, key=len) if isinstance(paths[0], list) else paths
     return {
         "item": r.get("parent_asin") or r["asin"],
         "category": " > ".join(deepest),
         "text": " ".join([r.get("title") or "", *np.atleast_1d(description).tolist()]).strip(),
-        "complement": related.get("also_bought") or related.get("also_buy") or [],
+        "complement": bought or r.get("bought_together") or [],
         "substitute": related.get("also_viewed") or related.get("also_view") or [],
     }
 

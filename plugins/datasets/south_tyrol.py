@@ -13,8 +13,9 @@ CATEGORIES = ["category1", "category2", "category3"]
 class SouthTyrol(harness.PublicDataset):
     """2,534 ratings of places, with Big Five scores from a questionnaire for some of the users.
 
-    It has no times, and a user may rate a place in several contexts; the last row counts. A place's
-    first category, a number, is its domain, and its text is its categories.
+    A user may rate a place in several contexts, and the last row counts. The file's `creationDate`
+    is not used, since a third of the rows have none: events are in the order of the rows, undated.
+    A place's first category, a number, is its domain, and its text is its categories.
     """
 
     name = "south-tyrol"
@@ -41,4 +42,6 @@ class SouthTyrol(harness.PublicDataset):
         words = [" ".join(f"category{c}" for c in row if c != "NULL") for row in places.to_numpy()]
         items = pd.DataFrame({"domain": places["category1"], "text": words})
         traits = trait_table(users, [*scores, 8 - stability])  # on a scale of 1 to 7
-        return harness.Tables(pd.DataFrame(events), users=traits, items=items)
+        has_dates = "creationDate" in table.layout.names
+        notes = ["'creationDate' is not used, since some rows have none"] if has_dates else []
+        return harness.Tables(pd.DataFrame(events), users=traits, items=items, notes=notes)
