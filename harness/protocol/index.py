@@ -16,10 +16,10 @@ def index_tables(tables: Tables, *, shuffle_ties: bool = True) -> Interactions:
     timed = "time" in events
     if timed and events["time"].dtype != np.int64:
         raise InputError("a dataset's 'time' should be 64-bit integers: microseconds since 1970")
-    times = events["time"].to_numpy(copy=True) if timed else np.arange(len(events))
     sessions = _index(events, "session")[0] if "session" in events else None
+    times = events["time"].to_numpy(copy=True) if timed else _places(events)
 
-    further = events.columns.difference(["user", "item", "time", "session"], sort=False)
+    further = events.columns.difference(["user", "item", "time", "session", "order"], sort=False)
     side = _side("event", events[further])
     for kind, table, ids in (("user", tables.users, user_ids), ("item", tables.items, item_ids)):
         if table is not None:
@@ -30,7 +30,7 @@ def index_tables(tables: Tables, *, shuffle_ties: bool = True) -> Interactions:
         )
         side[f"relation_{name}"] = pairs[(pairs >= 0).all(axis=1)]
 
-    keys = [times, users]
+    keys = [events["order"].to_numpy(), times, users] if "order" in events else [times, users]
     if shuffle_ties and timed:
         # Files are often sorted by item, so the file's order of equal times would give items away.
         content = [users, items, times] if sessions is None else [users, items, times, sessions]
@@ -48,6 +48,15 @@ def index_tables(tables: Tables, *, shuffle_ties: bool = True) -> Interactions:
         side=side,
     ).take(order)
     return data if sessions is None else data.in_sessions(sessions[order])
+
+
+def _places(events: pd.DataFrame) -> np.ndarray:
+    """Where there are no times: the order of the rows, but within a session that of `order`."""
+    if "order" not in events:
+        return np.arange(len(events))
+    keys = [events[name] for name in ("file", "user", "session") if name in events]
+    began = events.groupby(keys, sort=False, observed=True).ngroup()
+    return np.lexsort((events["order"], began)).argsort()
 
 
 def _index(events: pd.DataFrame, column: str) -> tuple[np.ndarray, pd.Index]:

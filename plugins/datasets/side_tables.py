@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -12,11 +13,15 @@ from harness_plugins.common.yarkoni import TRAITS
 RELATIONS = ("complement", "substitute")
 
 
-def traits(path: Path, user: str, encoding: str) -> pd.DataFrame:
-    table = harness.read_table(path, [user, *TRAITS], encoding=encoding)
-    return trait_table(
-        table.ids(user), [table.numbers(name, ["", "NA", "NULL"]) for name in TRAITS]
-    )
+def read(path: Path, columns: Sequence[str], params: Any) -> harness.TextTable:
+    return harness.read_table(path, columns, encoding=params.encoding, quotes=params.quotes)
+
+
+def traits(path: Path, params: Any) -> pd.DataFrame:
+    table = read(path, [params.user, *TRAITS], params)
+    missing = ["", "NA", "NULL", *(params.missing or ())]
+    scores = [table.numbers(name, missing, params.decimal) for name in TRAITS]
+    return trait_table(table.ids(params.user), scores)
 
 
 def descriptions(
@@ -29,21 +34,23 @@ def descriptions(
     return items[~items.index.duplicated()]
 
 
-def features(path: Path, item: str, encoding: str) -> pd.DataFrame:
-    names = harness.column_names(path, [item], encoding)
+def features(path: Path, params: Any) -> pd.DataFrame:
+    item = params.item
+    names = harness.column_names(path, [item], params.encoding)
     names = [name for name in names if harness.fold_name(name) != harness.fold_name(item)]
-    table = harness.read_table(path, [item, *names], encoding=encoding)
+    table = read(path, [item, *names], params)
     ids = pd.Index(table.ids(item)).astype(str)
     if ids.has_duplicates:
         raise table.error(item, ids[ids.duplicated()][0], "has more than one row")
-    return pd.DataFrame({f"features.{name}": table.numbers(name) for name in names}, index=ids)
+    numbers = {f"features.{name}": table.numbers(name, (), params.decimal) for name in names}
+    return pd.DataFrame(numbers, index=ids)
 
 
-def relations(path: Path, item: str, encoding: str) -> dict[str, pd.DataFrame]:
-    table = harness.read_table(path, [item, "other", "relation"], encoding=encoding)
+def relations(path: Path, params: Any) -> dict[str, pd.DataFrame]:
+    table = read(path, [params.item, "other", "relation"], params)
     kinds = table.ids("relation")
     for kind in kinds.categories:
         if kind.lower() not in RELATIONS:
             raise table.error("relation", kind, "is neither complement nor substitute")
-    pairs = pd.DataFrame({"item": table.ids(item), "other": table.ids("other")})
+    pairs = pd.DataFrame({"item": table.ids(params.item), "other": table.ids("other")})
     return {name: pairs[pd.Index(kinds).str.lower() == name].astype(str) for name in RELATIONS}

@@ -1,7 +1,6 @@
 """The names that people give to a log's columns."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import harness
 
@@ -10,9 +9,10 @@ _IDS = {
     "item": "item product sku article movie book track song place asin stockcode",
     "session": "session basket order invoice visit cart transaction",
 }
+STEMS = {role: stems.split() for role, stems in _IDS.items()}
 USUAL = {
-    role: [stem + ending for stem in stems.split() for ending in ("", "id", "no", "number", "code")]
-    for role, stems in _IDS.items()
+    role: [stem + ending for stem in stems for ending in ("", "id", "no", "number", "code")]
+    for role, stems in STEMS.items()
 }
 USUAL["time"] = ["time", "timestamp", "date", "datetime", "ts", "createdat", "day"]
 USUAL["time"] += [
@@ -22,19 +22,12 @@ USUAL["time"] += [
 ]
 USUAL["rating"] = ["rating", "stars", "overall", "score"]
 USUAL["event"] = ["event", "eventtype", "action", "actiontype", "behavior", "behaviour"]
+USUAL["quantity"] = ["quantity", "qty", "units"]
+ALL_USUAL = [name for names in USUAL.values() for name in names]
 
 
-def usual_columns(path: Path, encoding: str, named: Sequence[str] = ()) -> dict[str, list[str]]:
-    """For each role, the file's columns that have a usual name for it and are not yet `named`."""
-    header = harness.column_names(
-        path, [*named, *(n for names in USUAL.values() for n in names)], encoding
-    )
-    free = [name for name in header if harness.fold_name(name) not in map(harness.fold_name, named)]
-    found = {
-        role: [n for n in free if harness.fold_name(n) in names] for role, names in USUAL.items()
-    }
+def usual_columns(header: Sequence[str], role: str) -> list[str]:
+    """The columns that have a usual name for a role."""
+    found = [name for name in header if harness.fold_name(name) in USUAL[role]]
     # A column called just `user` is the user, whatever else is there.
-    return {
-        role: [n for n in names if harness.fold_name(n) == role] or names
-        for role, names in found.items()
-    }
+    return [name for name in found if harness.fold_name(name) == role] or found

@@ -20,7 +20,9 @@ class Sessions(harness.Step):
 
     class Params(harness.Params):
         by: Literal["day", "gap"] = "day"
-        timezone: str | None = param(None, "in which days begin, as Europe/Paris; by default UTC")
+        timezone: str | None = param(
+            None, "in which days begin, as Europe/Paris; by default each time's own offset, or UTC"
+        )
         minutes: float | None = param(None, "a longer pause begins a session; by default 30", gt=0)
 
         def check(self) -> None:
@@ -37,9 +39,10 @@ class Sessions(harness.Step):
         if self.params.by == "gap":
             pauses = np.diff(data.times, prepend=0) > (self.params.minutes or 30) * MINUTE
             return data.in_sessions(np.cumsum(pauses))
-        moments = pd.to_datetime(data.times, unit="us", utc=True).tz_convert(
-            self.params.timezone or "UTC"
-        )
+        if not self.params.timezone:
+            offsets = np.nan_to_num(data.side.get("event_utc_offset", 0)).astype(np.int64)
+            return data.in_sessions((data.times + offsets * 10**6) // harness.DAY)
+        moments = pd.to_datetime(data.times, unit="us", utc=True).tz_convert(self.params.timezone)
         return data.in_sessions(
             np.asarray(moments.tz_localize(None), "datetime64[D]").view(np.int64)
         )

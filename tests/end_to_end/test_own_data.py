@@ -184,7 +184,7 @@ def log_with(*columns):
 @pytest.mark.parametrize(
     ("columns", "task"),
     [
-        ("CustomerID Product InvoiceDate InvoiceNo Action", "session-completion"),
+        ("CustomerID Product InvoiceDate InvoiceNo Action", "next-item"),
         ("Product InvoiceNo", "session-completion"),
         ("CustomerID Product InvoiceDate", "next-item"),
         ("CustomerID Product Stars InvoiceNo", "rating"),

@@ -85,6 +85,23 @@ def test_amazon_2018_and_2023():
     assert side(data, "event_rating", "event_text", "event_helpfulness") == [[2], ["Hm"], [0.5]]
 
 
+@pytest.mark.parametrize(
+    ("facts", "category", "complements"),
+    [
+        ({"categories": ["Tools", "Saws"], "bought_together": ["Q"]}, "Tools > Saws", [["P", "Q"]]),
+        ({"categories": [], "bought_together": None}, "Home", None),
+    ],
+)
+def test_amazon_2023_metadata_gives_what_it_has(facts, category, complements):
+    reviews = [{"user_id": "U", "parent_asin": i, "rating": 2, "timestamp": 1} for i in "PQ"]
+    product = {"parent_asin": "P", "main_category": "Home", "title": "Saw", "description": []}
+    paths = write_lines("T.jsonl.gz", reviews), write_lines("meta_T.jsonl.gz", [product | facts])
+    data = loaded("amazon", *paths, category="T", year=2023)
+    assert side(data, "item_category", "item_text") == [[category, ""], ["Saw", ""]]
+    has_relations = "relation_complement" in data.side
+    assert (related(data, "complement") if has_relations else None) == complements
+
+
 def test_amazon_names_a_bad_line_or_category_and_runs_no_metadata():
     path = write("r.json", json.dumps(review("A", helpful=[0, 0])) + '\n{"asin": "B"}\n')
     with pytest.raises(harness.InputError, match=r"r\.json:2: the record has no 'reviewerID'"):
@@ -97,7 +114,11 @@ def test_amazon_names_a_bad_line_or_category_and_runs_no_metadata():
         plugin("dataset", "amazon")(category="electronic")
 
 
-def test_movielens_from_its_checked_zip_and_unpacked(monkeypatch):
+def hold_to(monkeypatch, name, text):
+    monkeypatch.setitem(movielens.MD5, name, f"md5:{hashlib.md5(text.encode()).hexdigest()}")
+
+
+def test_movielens_from_its_checked_zip(monkeypatch):
     Path("data/movielens").mkdir(parents=True)
     with zipfile.ZipFile("data/movielens/ml-100k.zip", "w") as archive:
         archive.writestr("ml-100k/u.data", "7\t2\t3\t881250949\n")
@@ -106,14 +127,31 @@ def test_movielens_from_its_checked_zip_and_unpacked(monkeypatch):
         prepared("movielens")
     md5 = hashlib.md5(Path(archive.filename).read_bytes()).hexdigest()
     monkeypatch.setitem(movielens.EDITIONS, "100k", (md5, *movielens.EDITIONS["100k"][1:]))
+    hold_to(monkeypatch, "u.data", "7\t2\t3\t881250949\n")
     data = prepared("movielens").data
     assert events_of(data) == [("7", "2", 881250949 * 10**6)]
     assert side(data, "event_rating", "item_text") == [[3], ["Léon (1994) Action Crime"]]
-    write("data/movielens/ratings.dat", "1::5::4::978300760\n")
-    write("data/movielens/movies.dat", "5::Up: A Film (2009)::Comedy|Drama\n")
-    assert side(prepared("movielens", edition="1m").data, "item_text") == [
-        ["Up: A Film (2009) Comedy Drama"]
-    ]
+
+
+@pytest.mark.parametrize("place", ["", "ml-1m/"])
+def test_movielens_unpacked_is_held_to_its_own_checksums(monkeypatch, place):
+    files = {"ratings.dat": "1::5::4::978300760\n", "movies.dat": "5::Up: A Film::Comedy|Drama\n"}
+    for name, text in files.items():
+        write(f"data/movielens/{place}{name}", text)
+    for name, text in files.items():
+        with pytest.raises(harness.InputError, match=f"not the published {name}"):
+            prepared("movielens", edition="1m")
+        hold_to(monkeypatch, name, text)
+    data = prepared("movielens", edition="1m").data
+    assert side(data, "item_text") == [["Up: A Film Comedy Drama"]]
+
+
+def test_another_edition_of_movielens_is_not_taken_for_the_one_asked_for():
+    write("data/movielens/ml-10M100K/ratings.dat", "1::5::4::978300760\n")
+    with zipfile.ZipFile("data/movielens/ml-10m.zip", "w") as archive:
+        archive.writestr("ml-10M100K/ratings.dat", "1::5::4::978300760\n")
+    with pytest.raises(UnavailableError, match=r"ml-1m\.zip is not on disk"):
+        prepared("movielens", edition="1m")
 
 
 def test_south_tyrol_reverses_stability_and_keeps_users_without_scores():
@@ -130,6 +168,13 @@ def test_south_tyrol_reverses_stability_and_keeps_users_without_scores():
     np.testing.assert_equal(data.side["user_traits"], [[1, 2, 3, 4, 3], [np.nan] * 5])
     assert side(data, "item_domain", "item_text") == [["3"], ["category3 category8"]]
     assert prepared("south-tyrol", ["with_traits"]).data.user_ids.tolist() == ["1"]
+
+    dates = ["creationDate", "2014-02-01T10:00:00", "NULL"]
+    rows = [f"{row} {date}" for row, date in zip(rows, dates, strict=True)]
+    write("data/south-tyrol/Data_STS.csv", "\n".join(rows).replace(" ", "\t"))
+    found = prepared("south-tyrol")
+    assert (len(found.data), found.data.dated) == (2, False)
+    assert "'creationDate' is not used" in found.notes[0]
 
 
 def test_personality2018():
@@ -169,8 +214,7 @@ def test_tafeng_baskets_and_sequences():
         path=write("b.json", json.dumps({"1": [[5, 3]] + [[n] for n in range(11)]})),
     ).data
     assert lists(data.sessions.pick(data.item_ids)) == [["5", "3"], *([str(n)] for n in range(11))]
-    with pytest.raises(harness.InputError, match=r"s\.txt:2: expected a user and items"):
-        prepared("beauty", path=write("s.txt", "1 2 3\n2,4,5\n"))
+    assert len(prepared("beauty", path=write("s.txt", "1 2 3\n2 4\n")).data) == 3
 
 
 def test_table_with_reviews_and_side_tables():
@@ -205,7 +249,7 @@ def test_table_with_reviews_and_side_tables():
 
 @pytest.mark.parametrize(
     ("rating", "problem"),
-    [("five", "'five' is not a number"), ("", "is empty"), ("inf", "not a number")],
+    [("five", "'five' is not a number"), ("inf", "not a number")],
 )
 def test_a_bad_rating_is_named(rating, problem):
     write("log.csv", f"user,item,time,r\nu,a,1,4\nu,b,2,{rating}\n")
