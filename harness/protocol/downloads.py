@@ -17,9 +17,13 @@ log = logging.getLogger("harness")
 
 
 def obtain(file: File | Path, folder: Path, offline: bool) -> Path | None:
-    """The file on disk, or the zip that holds it. It is downloaded only if neither is there."""
+    """The file on disk, or the zip that holds it. It is downloaded only if neither is there.
+
+    `folder` is the dataset's, in the data folder.
+    """
     if isinstance(file, Path):
         return file
+    folder = folder.parent / file.folder if file.folder else folder
     if (found := _on_disk(file, folder)) or file.optional:
         return found
     file, problem = file.archive or file, "is not on disk"

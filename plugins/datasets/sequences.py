@@ -7,6 +7,7 @@ import pandas as pd
 import harness
 from harness import param
 from harness_plugins.common.columns import joined
+from harness_plugins.datasets.address import PATH_HELP, Paths, files_of
 
 Line = tuple[int, str, list[str]]
 
@@ -34,7 +35,13 @@ def read(
             prefix = f"{len(frames)}:" if len(paths) > 1 else ""
             lines = [(n, f"{prefix}{n}", [item, *items]) for n, item, items in lines]
         elif first == "count":
-            lines = [(n, str(n), items) for n, _, items in lines]
+            for number, count, items in lines:
+                if count != str(len(items)):
+                    raise harness.InputError(
+                        f"{path}:{number}: the line begins with {count!r:.40}, "
+                        f"and has {len(items):,} items"
+                    )
+            lines = [(n, str(n - 1), items) for n, _, items in lines]
         events = [(user, item) for _, user, items in lines for item in items]
         if not events:
             raise harness.InputError(f"{path} has no line with a user and items")
@@ -48,21 +55,21 @@ class Sequences(harness.Dataset):
     """Your own file of `user item item ...` lines, each in order. There are no times.
 
     Spaces, tabs, commas, semicolons and `|` separate. With `first: item` each line is a basket: a
-    session with a user of its own. With `first: count` a line's number is its user.
+    session with a user of its own. With `first: count` a line's number, from 0, is its user.
     """
 
     name = "sequences"
 
     class Params(harness.Params):
-        path: Path | list[Path] = param(help="one file, or several for the split `given`")
+        path: Paths = param(help=PATH_HELP)
         first: Literal["user", "item", "count"] | None = param(
             None, "what a line begins with; by default its user"
         )
         separator: str | None = param(None, "the only characters that separate", min_length=1)
         encoding: str = param("utf-8", "such as cp1252, latin-1 or utf-16")
 
-    def files(self) -> Sequence[Path]:
-        return self.params.path if isinstance(self.params.path, list) else [self.params.path]
+    def files(self) -> Sequence[Path | harness.File]:
+        return files_of(self.params.path)
 
     def load(self, paths: Sequence[Path]) -> harness.Tables:
         return read(paths, self.params.first, self.params.encoding, self.params.separator)

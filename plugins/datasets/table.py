@@ -9,6 +9,7 @@ import harness
 from harness_plugins.common.columns import helpfulness, joined
 from harness_plugins.datasets import side_tables
 from harness_plugins.datasets import table_rows as rows
+from harness_plugins.datasets.address import files_of
 from harness_plugins.datasets.table_params import AUTO, TableParams
 from harness_plugins.datasets.table_times import read_times, spread_time
 from harness_plugins.datasets.usual_columns import ALL_USUAL, USUAL, usual_columns
@@ -32,22 +33,19 @@ class Table(harness.Dataset):
     name = "table"
     Params = TableParams
 
-    def files(self) -> Sequence[Path]:
+    def files(self) -> Sequence[Path | harness.File]:
         p = self.params
-        named = [*p.paths, *filter(None, [p.traits, p.items, p.features, p.relations])]
-        return [
-            file
-            for path in named
-            for file in (sorted(path.rglob("*")) if path.is_dir() else [path])
-            if not file.is_dir()
-        ]
+        named = [*files_of(p.path), *filter(None, [p.traits, p.items, p.features, p.relations])]
+        return [file for each in named for file in _parts(each)]
 
     def load(self, paths: Sequence[Path]) -> harness.Tables:
         self.notes: list[str] = []
         self.dropped = rows.Dropped()
+        found = dict(zip(self.files(), paths, strict=True))
+        self.paths = [f if isinstance(f, Path) else found[f] for f in files_of(self.params.path)]
         named = self.named_columns()
         header = self.params.columns or harness.column_names(
-            self.params.paths[0],
+            self.paths[0],
             [*named, *ALL_USUAL] if self.unnamed_roles() else named,
             self.params.encoding,
             separator=self.params.separator,
@@ -56,7 +54,7 @@ class Table(harness.Dataset):
         self.refuse_headerless(header)
         self.params = p = self.with_usual_columns(header)
         quantities = usual_columns(header, "quantity") if p.where is None else []
-        tables = [self.wanted_rows(path, quantities) for path in p.paths]
+        tables = [self.wanted_rows(path, quantities) for path in self.paths]
         frames, dated = zip(*map(self.events, tables), strict=True)
         if p.time and not all(dated) and p.time_format != "order":
             self.notes.append(
@@ -96,7 +94,7 @@ class Table(harness.Dataset):
         has_names = self.params.item != AUTO and not self.params.item.isdigit()
         if has_values and not (by_number or has_names or usual_columns(header, "item")):
             raise harness.InputError(
-                f"{self.params.paths[0]} seems to have no header, but rows such as "
+                f"{self.paths[0]} seems to have no header, but rows such as "
                 f"{', '.join(header):.100}; set 'columns' to a name for each, as in "
                 "[user, item, rating, time], and call them by those names"
             )
@@ -107,14 +105,14 @@ class Table(harness.Dataset):
         free = [name for name in header if harness.fold_name(name) not in named]
         for role in self.unnamed_roles():
             found = usual_columns(free, role) or usual_columns(header, role)  # a day as a session
-            spread = role == "time" and spread_time(free, lambda c: self.read(p.paths[0], c))
+            spread = role == "time" and spread_time(free, lambda c: self.read(self.paths[0], c))
             if spread and set(found) <= set(spread):
                 taken[role] = spread
             elif len(found) == 1 or (role == "time" and p.columns and not found):
                 taken[role] = found
             else:
                 raise harness.InputError(
-                    f"{p.paths[0]}: cannot tell which column is the {role}, of "
+                    f"{self.paths[0]}: cannot tell which column is the {role}, of "
                     f"{', '.join(found or header):.300}; name it with '{role}'"
                     + (", or set that to null" if role != "item" else "")
                 )
@@ -193,6 +191,12 @@ class Table(harness.Dataset):
             votes = (table.numbers(c, [""], p.decimal) for c in (p.helpful, p.votes) if c)
             events["helpfulness"] = helpfulness(*map(np.nan_to_num, votes))
         return pd.DataFrame(events), dated
+
+
+def _parts(file: Path | harness.File) -> Sequence[Path | harness.File]:
+    if isinstance(file, Path) and file.is_dir():
+        return [part for part in sorted(file.rglob("*")) if part.is_file()]
+    return [file]
 
 
 def _refuse_header(table: harness.TextTable, columns: Sequence[str]) -> None:

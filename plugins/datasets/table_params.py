@@ -6,13 +6,14 @@ from typing import Literal
 import harness
 from harness import param
 from harness_plugins.common.yarkoni import TRAITS
+from harness_plugins.datasets.address import PATH_HELP, Paths
 from harness_plugins.datasets.table_rows import Condition
 
 AUTO = "auto"
 
 
 class TableParams(harness.Params):
-    path: Path | list[Path] = param(help="one file, or several for the split `given`")
+    path: Paths = param(help=PATH_HELP)
     user: str | None = param(AUTO, "the column of user ids")
     item: str = param(AUTO, "the column of item ids")
     time: str | list[str] | None = param(
@@ -59,10 +60,6 @@ class TableParams(harness.Params):
     encoding: str = param("utf-8", "such as cp1252, latin-1 or utf-16")
 
     @property
-    def paths(self) -> list[Path]:
-        return self.path if isinstance(self.path, list) else [self.path]
-
-    @property
     def time_columns(self) -> list[str]:
         return self.time if isinstance(self.time, list) else [self.time] if self.time else []
 
@@ -79,7 +76,7 @@ class TableParams(harness.Params):
     def check(self) -> None:
         problems = {
             "'traits' needs 'user'": self.traits and not self.user,
-            "'path' is empty": not self.paths,
+            "'path' is empty": self.path == [],
             "'user' and 'item' name the same column": self.item == self.user != AUTO,
             "'event' and 'keep' go together": bool(self.event) != bool(self.keep),
             "to make each session a user, name the 'session' column": not self.session

@@ -41,7 +41,7 @@ def _starter_suite(paths: Sequence[Path], options: dict[str, Any]) -> tuple[str,
     else:
         clean(find_roles(paths[0], source), source)
         dataset = Table(**source.values)
-    tables = dataset.load(paths)
+    tables = dataset.load([file for file in dataset.files() if isinstance(file, Path)])
     entry, experiment = choose_experiment(tables, source, dataset.name)
 
     faults = []

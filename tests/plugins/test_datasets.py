@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support import events_of, lists, prepared, write
+from support import events_of, lists, prepared, run, suite, value, write
 
 import harness
 from harness.base.errors import UnavailableError
@@ -137,3 +137,56 @@ def test_a_silent_server_is_given_up_on(monkeypatch):
         file = harness.File("a", "md5:00", f"http://127.0.0.1:{silent.getsockname()[1]}/a")
         with pytest.raises(UnavailableError, match="timed out"):
             downloads.obtain(file, Path("data"), offline=False)
+
+
+def address(served, name, content):
+    Path("site", name).write_bytes(content)
+    url = served.url.replace("log.csv", name)
+    return {"url": url, "sha256": hashlib.sha256(content).hexdigest()}
+
+
+def test_a_suite_names_files_by_address(served, monkeypatch):
+    monkeypatch.delenv("HARNESS_OFFLINE")  # the addresses are on loopback
+    path = [
+        address(served, "train.txt", b"2 a b\n1 a\n2 a c\n"),
+        address(served, "test.txt", b"0\n1 b\n0\n") | {"folder": "mine"},
+    ]
+    entry = {"use": "sequences", "with": {"path": path, "first": "count"}}
+    entry["split"] = {"use": "given", "with": {"validation": False}}
+    given = suite(entry, task="top-n", metrics=["recall@2"])
+    assert value(run(given), "top", "recall@2") == 1
+    assert Path("data/mine/test.txt").exists()
+    Path("site/train.txt").unlink()
+    assert len(prepared("sequences", path=path, first="count").data) == 6
+    write("data/mine/test.txt", "0\n1 c\n0\n")
+    with pytest.raises(harness.InputError, match=r"not the published test\.txt"):
+        prepared("sequences", path=path, first="count")
+
+
+def test_a_table_by_address_with_no_checksum_is_fetched_by_hand(served):
+    path = {"url": served.url, "sha256": None, "folder": "mine"}
+    with pytest.raises(UnavailableError, match=r"not on disk\. Get it from .* in data/mine"):
+        prepared("table", path=path)
+    write("data/mine/log.csv", "user,item,time\nu,i,2024-01-05\n")
+    assert dated("table", path=path) == [("u", "i", "2024-01-05 00:00:00")]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"url": "file:///log.csv"}, "should begin with http"),
+        ({"url": "http://127.0.0.1/a/.."}, "end in a file name"),
+        ({"sha256": "abc"}, "64 hexadecimal"),
+        ({"folder": "../up"}, "plain name"),
+    ],
+)
+def test_a_bad_address_is_refused(change, message):
+    path = {"url": "http://127.0.0.1/log.csv", "sha256": "0" * 64} | change
+    with pytest.raises(harness.InputError, match=message):
+        prepared("sequences", path=path)
+
+
+def test_a_count_that_is_not_the_lines_is_refused():
+    write("counts.txt", "2 a b\n3 a b\n")
+    with pytest.raises(harness.InputError, match=r"counts\.txt:2: .* '3', and has 2 items"):
+        prepared("sequences", path="counts.txt", first="count")
