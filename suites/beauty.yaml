@@ -9,6 +9,7 @@ experiments:
   next-item:
     datasets: [beauty]
     task: next-item
+    exclude: history
     models: [sasrec, gru4rec, caser, transrec, fpmc, bpr, sequential-rules, item-knn, top]
     metrics: [hit@5, hit@10, ndcg@10, mrr]
     published:

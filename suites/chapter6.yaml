@@ -24,6 +24,7 @@ experiments:
     title: DAS and its baselines, on demo data
     datasets: [completejourney]
     task: session-completion
+    exclude: context
     models: [thesis, plain]
     metrics: [recall@5, recall@20, precision@20, ndcg@10, mrr, auc]
 

@@ -29,6 +29,7 @@ experiments:
     title: CAN and its baselines, on demo data
     datasets: [completejourney]
     task: session-completion
+    exclude: context
     models: [thesis, plain]
     metrics: [recall@5, recall@10, recall@20, precision@5, precision@10, precision@20, auc]
 

@@ -28,6 +28,7 @@ experiments:
     title: HierTrans and its baselines, where one category follows another
     datasets: [simulated]
     task: next-item
+    exclude: history
     models: [hiertrans, baselines, plain]
     metrics: [recall@10, recall@50, ndcg@10]
 

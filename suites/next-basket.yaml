@@ -11,6 +11,7 @@ experiments:
     title: Counting, on all baskets but the last
     datasets: [no-validation]
     task: next-basket
+    exclude: none
     models: [top, personal-top]
     metrics: [recall@10, recall@20, ndcg@10, hit@10]
     expect:

@@ -13,6 +13,7 @@ experiments:
     title: Against all items
     datasets: [last-item, time-cut]
     task: next-item
+    exclude: history
     models: [top, trending, sequential-rules, item-knn, bpr, transrec, sasrec]
     metrics: [hit@10, ndcg@10]
   sampled:

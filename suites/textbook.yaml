@@ -36,6 +36,7 @@ experiments:
     title: Recommending films that the user will rate 4 or more
     datasets: [ml-100k-once]
     task: top-n
+    exclude: history
     relevant: 4
     models: [top, item-knn, tfidf, mf, bpr, {use: ease, with: {l2: 300}}, random]
     metrics: [precision@10, recall@10, ndcg@10, coverage@10]

@@ -16,7 +16,7 @@ from harness.plugin import registry
 from harness.plugin.base import choose
 from harness.plugin.dataset import File
 from harness.protocol.prepare import Source, choose_steps
-from harness.suite.plan import Plan
+from harness.suite.plan import Experiment, Plan
 
 
 def describe_plugin(name: str) -> Iterator[str]:
@@ -74,7 +74,7 @@ def describe_plan(plan: Plan) -> Iterator[str]:
     for experiment in plan.experiments.values():
         yield f"{experiment.name}: {experiment.title} ({experiment.n_cells} cells)"
         facts: dict[str, list[Any]] = {
-            "task": [experiment.rules],
+            "task": [_task(experiment)],
             "datasets": [data.label for data in experiment.datasets],
             "models": [row.label for row in experiment.rows],
             "metrics": experiment.measures,
@@ -96,3 +96,9 @@ def describe_data(name: str, data_dir: Path, cache_dir: Path, offline: bool) -> 
     for path, digest in prepared.file_hashes.items():
         yield f"{path}\n  sha256 {digest}"
     yield "\n" + tabulate(prepared.counts, "keys", intfmt=",")
+
+
+def _task(experiment: Experiment) -> str:
+    open_to = "excluded: history, or none if the data often repeats"
+    text = str(experiment.rules)
+    return text.replace("excluded: history", open_to) if experiment.exclude_is_open else text

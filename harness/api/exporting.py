@@ -1,7 +1,9 @@
 """Writes what a model that lives elsewhere needs, and none of the test targets."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,33 +11,70 @@ import pandas as pd
 
 from harness.api.workspace import SuiteLike, workspace
 from harness.base.errors import InputError
-from harness.base.files import file_name, write
+from harness.base.files import file_name
 from harness.data.interactions import Interactions
 from harness.data.queries import EvalSet
 from harness.data.ragged import Ragged
+from harness.engine.jobs import JobBuilder
 from harness.protocol.rules import Protocol
 from harness.protocol.splitting import make_split
+from harness.report.owned import Owned, Owner
+from harness.suite.plan import Experiment, Plan
+
+FILES = ("train.jsonl", "items.json", "fingerprint.txt", "queries.jsonl", "validation.jsonl")
 
 
 def export(
     suite: SuiteLike, to: str | Path, *, only: Sequence[str] = (), **options: Any
 ) -> list[Path]:
     """Write a folder under `to` for each ranking experiment, dataset and fold, and list them."""
-    written = []
+    folder = Path(to)
     with workspace(suite, **options) as work:
-        experiments = [each for each in work.plan.only(only) if each.rules.task != "rating"]
+        plan, builder = work.plan, work.builder
+        experiments = [each for each in plan.only(only) if each.rules.task != "rating"]
         if not experiments:
             raise InputError("only ranking tasks can be exported")
-        for experiment in experiments:
-            for splits in work.builder.datasets(experiment):
-                for number, fold in enumerate(splits.folds):
-                    names = map(file_name, (experiment.name, splits.data.label, f"fold{number}"))
-                    written.append(Path(to, *names))
-                    for name, text in _files(splits.prepared.data, fold.protocol):
-                        write(written[-1] / name, text)
-        if not written:
-            raise work.builder.unavailable()
-    return written
+        owned = Owned(folder, "export", plan.name, plan.source, partial(_unlisted, folder, plan))
+        for each in experiments:
+            owned.check(each.name, [f"{file_name(each.name)}/*/fold*/{name}" for name in FILES])
+        folds = {each.name: _folds(builder, builder.settled(each)) for each in experiments}
+        if not any(folds.values()):
+            raise builder.unavailable()
+        with owned.locked():
+            for name in owned.owners.keys() - plan.experiments.keys():
+                if not owned.is_anothers(name):
+                    owned.replace(name, ())
+            for name, places in folds.items():
+                if places:
+                    files = (
+                        (f"{place}/{file}", text)
+                        for place, split in places.items()
+                        for file, text in _files(*split)
+                    )
+                    owned.replace(name, files)
+    return [folder / place for places in folds.values() for place in places]
+
+
+def _folds(builder: JobBuilder, experiment: Experiment) -> dict[str, tuple[Interactions, Protocol]]:
+    return {
+        f"{file_name(experiment.name)}/{file_name(splits.data.label)}/fold{number}": (
+            splits.prepared.data,
+            fold.protocol,
+        )
+        for splits in builder.datasets(experiment)
+        for number, fold in enumerate(splits.folds)
+    }
+
+
+def _unlisted(folder: Path, plan: Plan) -> dict[str, Owner]:
+    """An export with no list of its files is known by its fingerprints."""
+    owners = {}
+    for name in plan.experiments:
+        marks = folder.glob(f"{file_name(name)}/*/fold*/fingerprint.txt")
+        folds = [mark.parent for mark in marks if re.fullmatch(rb"\w{16}\s*", mark.read_bytes())]
+        files = [(fold / file).relative_to(folder).as_posix() for fold in folds for file in FILES]
+        owners |= {name: Owner(plan.name, None, files)} if files else {}
+    return owners
 
 
 def _files(data: Interactions, protocol: Protocol) -> Iterator[tuple[str, str]]:

@@ -14,8 +14,10 @@ from harness.base.errors import InputError, ModelError, suggest
 from harness.base.files import write
 from harness.data.interactions import Interactions
 from harness.data.result import Failure
+from harness.data.seeding import seed_globals
 from harness.data.stored import write_prepared
 from harness.engine.cell import read_training
+from harness.engine.keys import cell_key
 from harness.engine.tuning import tune
 from harness.plugin.run import Run
 from harness.protocol.tasks import TASKS
@@ -41,7 +43,9 @@ def fit(
     if folder.exists() and not is_ours and (folder.is_file() or any(folder.iterdir())):
         raise InputError(f"{folder} is in use, and is not a saved model")
     with workspace(suite, **options) as work:
-        planned = work.builder.build(_narrowed(work.plan, model, only, dataset))
+        narrowed = _narrowed(work.plan, model, only, dataset)
+        rules = work.builder.settled(work.plan.experiments[narrowed.name]).rules
+        planned = work.builder.build(replace(narrowed, rules=rules, exclude_is_open=False))
         if not planned.datasets:
             raise work.builder.unavailable()
         planned = replace(planned, cells=planned.cells[:1])
@@ -51,10 +55,11 @@ def fit(
         if isinstance(ending := work.scheduler.compute([cell.job])[cell.job.key], Failure):
             raise ModelError(f"{cell.name} failed: {ending.message}")
 
-        chosen, rules = cell.job.cell, planned.experiment.rules
+        chosen = cell.job.cell
         data = _with_a_stranger(TASKS[rules.task].events(planned.datasets[0].prepared.data))
         trained, choices = chosen.model.build(), read_training(ending).choices
-        with threadpool_limits(chosen.threads):
+        libraries = cell_key(chosen, work.builder.fingerprints).libraries
+        with seed_globals(cell.name.seed, libraries), threadpool_limits(chosen.threads):
             run = Run(rules.task, cell.name.seed, chosen.device, chosen.threads, choices=choices)
             trained.fit(trained.view(data), run)
         trained.state()  # a model that cannot be saved fails here, before anything is replaced

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.analysis import regression
-from harness.analysis.baseline import Pin, pins_of, read_pins, write_pins
+from harness.analysis.baseline import PLACE, Pin, pins_of, read_pins, write_pins
 from harness.analysis.expect import Verdict
 from harness.api.workspace import Workspace
+from harness.base import csvfile
 from harness.base.errors import InputError
 from harness.data.result import CellName, Failure, Result
 from harness.engine.jobs import ExperimentJobs
+from harness.report.folder import Folder
 
 Finished = Sequence[tuple[ExperimentJobs, Result]]
 
@@ -27,20 +29,25 @@ class Gates:
         plan = self.work.plan
         if pin and not plan.baseline:
             raise InputError("only a suite that is a file can be pinned")
+        if pin and plan.baseline and csvfile.header(plan.baseline)[: len(PLACE)] not in ([], PLACE):
+            raise InputError(f"{plan.baseline} is not a baseline, and would be replaced; move it")
         keeps_some = pin and len(self.chosen) < len(plan.experiments)
-        if (check or keeps_some) and plan.held_to and plan.held_to.exists():
-            self.pins = read_pins(plan.held_to)
+        held_to = plan.baseline if plan.baseline and plan.baseline.exists() else plan.held_to
+        if (check or keeps_some) and held_to and held_to.exists():
+            self.pins = read_pins(held_to)
 
-    def pin(self, finished: Finished) -> Path | None:
-        plan = self.work.plan
-        pins = [p for p in self.pins if p.experiment in plan.experiments.keys() - self.chosen]
+    def pin(self, finished: Finished, folder: Folder) -> Path | None:
+        plan, pins = self.work.plan, list[Pin]()
         for planned, result in finished:
             found = self._pins(planned, result, regression.seeds_to_pin(result))
             pins += regression.with_spreads(found, result)
         if self.failures or not pins or not plan.baseline:
             return None
         order = list(plan.experiments)
-        write_pins(plan.baseline, sorted(pins, key=lambda pin: order.index(pin.experiment)))
+        with folder.owned.locked():  # another run may have pinned other experiments meanwhile
+            self.read(check=False, pin=True)
+            pins += [p for p in self.pins if p.experiment in plan.experiments.keys() - self.chosen]
+            write_pins(plan.baseline, sorted(pins, key=lambda pin: order.index(pin.experiment)))
         return plan.baseline
 
     def check(self, finished: Finished, *, expects: bool) -> tuple[list[Verdict], list[str]]:

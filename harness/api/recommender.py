@@ -17,7 +17,7 @@ from harness.data.seeding import random_keys
 from harness.data.stored import read_prepared
 from harness.engine.rank import rank_each
 from harness.plugin import registry
-from harness.plugin.model import Model
+from harness.plugin.model import Model, RatingModel
 from harness.plugin.run import Scorer, alone
 from harness.protocol.ranking import exclusions, last_sessions
 from harness.protocol.rules import Exclude
@@ -120,4 +120,6 @@ def load(folder: str | Path, plugins: Sequence[str | Path] = ()) -> Recommender:
         raise InputError(f"{folder} was not saved whole; fit it again")
     with registry.including(list(map(Path, plugins))) as found:
         model = found.load("model", name).load(folder / MODEL)
+    if isinstance(model, RatingModel):  # a new user need have no estimates
+        model.unrated_last = True
     return Recommender(model, data, task, "history" if task == "rating" else exclude)

@@ -19,7 +19,7 @@ from harness.engine.jobs import ExperimentJobs
 from harness.engine.tuning import tune
 from harness.plugin import registry
 from harness.report.folder import Folder
-from harness.suite.plan import Experiment
+from harness.suite.plan import Experiment, Plan
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,9 +66,11 @@ def run(
         experiments = plan.only([only] if isinstance(only, str) else only)
         gates = Gates(work, [each.name for each in experiments])
         gates.read(check=check, pin=pin)
-        planned = [each for each in map(builder.build, experiments) if each.datasets]
         path = Path(out or Path("results", plan.name))
-        finished = list(_finished(planned, work, path, ["trec"] * trec)) if planned else []
+        folder = _folder(plan, path, ["trec"] * trec)
+        folder.check(gates.chosen)
+        planned = [each for each in map(builder.build, experiments) if each.datasets]
+        finished = list(_finished(planned, work, folder)) if planned else []
         reports = [report for _, report in finished]
 
         by_name = {each.name: each for each in reports}
@@ -77,7 +79,7 @@ def run(
         # A baseline with holes would let those cells break unnoticed.
         sound = not failures and not builder.skipped and all(each.met for each in verdicts)
         held, unpinned = gates.check(finished, expects=bool(verdicts)) if check else ([], [])
-        pinned = gates.pin(finished) if pin and sound else None
+        pinned = gates.pin(finished, folder) if pin and sound else None
         outcome = Outcome(
             results=_stacked([each.results for each in reports], RESULTS),
             timings=_stacked([each.timings for each in reports], TIMINGS),
@@ -97,13 +99,22 @@ def run(
         return outcome
 
 
-def _finished(
-    planned: list[ExperimentJobs], work: Workspace, out: Path, requested: Sequence[str]
-) -> Iterator[tuple[ExperimentJobs, Report]]:
-    plan, found = work.plan, registry.current()
+def _folder(plan: Plan, path: Path, requested: Sequence[str]) -> Folder:
+    found = registry.current()
     writers = [found.load("writer", name) for name in found.names("writer")]
     wanted = [writer() for writer in writers if not writer.on_request or writer.name in requested]
-    folder = Folder(out, plan.name, plan.title, list(plan.experiments), wanted)
+    return Folder(path, plan.name, plan.source, plan.title, list(plan.experiments), wanted)
+
+
+def _finished(
+    planned: list[ExperimentJobs], work: Workspace, folder: Folder
+) -> Iterator[tuple[ExperimentJobs, Report]]:
+    renewed, experiments = {each.experiment.name for each in planned}, work.plan.experiments
+    folder.retire(
+        lambda name, then: (
+            name not in renewed and work.builder.has_other_data(experiments[name], then)
+        )
+    )
     planned = [tune(each, work.builder, work.scheduler.compute) for each in planned]
     with closing(work.scheduler.measure(planned)) as results:
         for each, result in zip(planned, results, strict=True):

@@ -20,8 +20,8 @@ def save(path: Path, arrays: Mapping[str, np.ndarray], facts: Mapping[str, Any])
     """Write an `.npz` file. Arrays of strings travel with the facts, as JSON."""
     numeric: dict[str, Any] = {name: a for name, a in arrays.items() if a.dtype != object}
     strings = {name: a.tolist() for name, a in arrays.items() if a.dtype == object}
-    header = json.dumps({"format": FORMAT, "facts": dict(facts), "strings": strings})
-    numeric[_HEADER] = np.frombuffer(header.encode(), np.uint8)
+    header = {"format": FORMAT, "facts": dict(facts), "strings": strings, "arrays": list(numeric)}
+    numeric[_HEADER] = np.frombuffer(json.dumps(header).encode(), np.uint8)
     with atomic_write(path) as file:
         np.savez(file, **numeric)
 
@@ -29,14 +29,24 @@ def save(path: Path, arrays: Mapping[str, np.ndarray], facts: Mapping[str, Any])
 def load(path: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
     """Read what `save` wrote. The zip format's checksums reveal any damage."""
     try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
-            arrays = dict(stored)
+        with zipfile.ZipFile(path) as stored:
+            arrays = {name.removesuffix(".npy"): _read(stored, name) for name in stored.namelist()}
         header = json.loads(arrays.pop(_HEADER).tobytes())
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+        if header.get("arrays", list(arrays)) != list(arrays):
+            raise ValueError("the zip directory, which has no checksum, has lost a name")
+    except Exception as error:  # a changed byte can make zipfile or NumPy raise almost anything
         raise InputError(f"{path} is missing, damaged or not written by harness") from error
     check_format(path, header["format"], FORMAT)
     arrays |= {name: np.array(a, dtype=object) for name, a in header["strings"].items()}
     return arrays, header["facts"]
+
+
+def _read(stored: zipfile.ZipFile, name: str) -> np.ndarray:
+    with stored.open(name) as member:
+        array: np.ndarray = np.lib.format.read_array(member, allow_pickle=False)
+        if member.read():  # the checksum is tested only at the end
+            raise ValueError("the array is shorter than its file")
+    return array
 
 
 def load_cached(path: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]] | None:

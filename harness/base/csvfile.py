@@ -21,6 +21,11 @@ def write(path: Path, columns: Sequence[str], rows: Iterable[Iterable[Any]]) -> 
         write_to(codecs.getwriter("utf-8")(file), columns, rows)
 
 
+def text(columns: Sequence[str], rows: Iterable[Iterable[Any]]) -> str:
+    write_to(file := io.StringIO(), columns, rows)
+    return file.getvalue()
+
+
 def write_to(file: Any, columns: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
     csv.writer(file, lineterminator="\n").writerows(
         chain([columns], (map(_inert, row) for row in rows))

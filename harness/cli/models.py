@@ -12,6 +12,7 @@ from harness.cli import options as opt
 from harness.cli.shared import given, progress, say
 
 app = typer.Typer()
+COLUMNS = ["user", "rank", "item"]
 
 
 @app.command()
@@ -75,13 +76,16 @@ def recommend(
 
     if all_users == (user is not None or items is not None) or (to and not all_users):
         raise InputError("give --user, --items or both; or else --all-users, perhaps with --to")
+    if to and to.exists() and csvfile.header(to) not in ([], COLUMNS):
+        raise InputError(f"{to} is not a file of recommendations, and would be replaced")
     saved = recommender.load(folder, plugins or ())
     if all_users:
         rows = (row for table in saved.recommend_all(top) for row in table.itertuples(index=False))
         if to:
-            csvfile.write(to, ["user", "rank", "item"], rows)
+            csvfile.write(to, COLUMNS, rows)
         else:
-            csvfile.write_to(sys.stdout, ["user", "rank", "item"], rows)
+            shown = ([printable(v) if isinstance(v, str) else v for v in row] for row in rows)
+            csvfile.write_to(sys.stdout, COLUMNS, shown)
         return
     names = [name.strip() for row in csv.reader([items or ""]) for name in row]
     found = saved.recommend(user, list(filter(None, names)), top)

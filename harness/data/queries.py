@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -89,13 +90,13 @@ class EvalSet:
     def n_items(self) -> int:
         return self.queries.n_items
 
-    @property
+    @cached_property
     def n_rivals(self) -> np.ndarray:
         """How many items other than its targets each query ranks."""
         if self.negatives is not None:
             return self.negatives.lengths
         reachable = self.targets.sums(~self.targets.is_in(self.excluded))
-        return np.asarray(self.n_items - self.excluded.lengths - reachable)
+        return read_only(np.asarray(self.n_items - self.excluded.lengths - reachable))
 
     def __len__(self) -> int:
         return len(self.queries)

@@ -1,6 +1,6 @@
 """Lists of different lengths, held as one array with offsets."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -72,6 +72,12 @@ class Ragged:
         """For each distinct id, in ascending order, the places where it stands."""
         order = stable_order(ids)
         return cls(order, run_offsets(ids[order]))
+
+    @classmethod
+    def joined(cls, pieces: Sequence["Ragged"]) -> "Ragged":
+        """The rows of each piece in turn."""
+        lengths = np.concatenate([piece.lengths for piece in pieces])
+        return Ragged(np.concatenate([piece.values for piece in pieces]), offsets_of(lengths))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -149,10 +155,7 @@ class Ragged:
 
     def is_in(self, other: "Ragged", row_of: np.ndarray | None = None) -> np.ndarray:
         """Whether each value is in the same row of `other`, or in its row `row_of[row]`."""
-        known = np.append(np.sort(other._pairs()), np.iinfo(np.int64).max)
-        pairs = self._pairs(row_of)
-        found: np.ndarray = known[np.searchsorted(known, pairs)] == pairs
-        return found
+        return other._holds(self, row_of)
 
     def sums(self, weights: np.ndarray) -> np.ndarray:
         """Each row's total, given a number per value."""
@@ -164,6 +167,20 @@ class Ragged:
 
         ones = np.ones(len(self.values), dtype)
         return sparse.csr_array((ones, (self.rows, self.values)), shape=(len(self), n_columns))
+
+    def batches(self) -> list[np.ndarray]:
+        """The numbers of all rows, in runs that are small enough to hold at once."""
+        return [np.arange(len(self))]
+
+    def map(self, change: Callable[["Ragged"], "Ragged"]) -> "Ragged":
+        """The result of a function that treats each row on its own."""
+        return change(self)
+
+    def _holds(self, sought: "Ragged", row_of: np.ndarray | None) -> np.ndarray:
+        known = np.append(np.sort(self._pairs()), np.iinfo(np.int64).max)
+        pairs = sought._pairs(row_of)
+        found: np.ndarray = known[np.searchsorted(known, pairs)] == pairs
+        return found
 
     def _pairs(self, row_of: np.ndarray | None = None) -> np.ndarray:
         rows = self.rows if row_of is None else row_of[self.rows]

@@ -53,6 +53,11 @@ class SplitFacts:
     excluded_targets: int
     later_training: float | None  # the mean share of training events that are later than a query
     tied_times: float  # the share of training events at the same time as another of the user's
+    divided: int = 0  # events dropped since their session began before a cut
+    unseen_users: int = 0  # test queries whose user has no training event
+    least_like: float | None = None  # the rating from which an item is relevant
+    not_liked: int = 0  # test events that are no target, since they are rated lower
+    only_rating: float | None = None  # if all the training ratings are equal
 
 
 @dataclass(frozen=True)
@@ -82,6 +87,8 @@ class DatasetFacts(Use):
     notes: list[str] = field(default_factory=list)  # of its reader
     counts: list[dict[str, Any]] = field(default_factory=list)  # after loading and each step
     dated: bool = True
+    dates: list[str] = field(default_factory=list)  # the first and the last, in UTC
+    described: dict[str, int] = field(default_factory=dict)  # the ids that side tables know
     relations: list[str] = field(default_factory=list)  # side data without dates
     drawn: bool = False  # whether another seed gives another test set; known if numbers are cited
     slice_sizes: dict[str, int] = field(default_factory=dict)  # in queries, over all folds
@@ -89,6 +96,12 @@ class DatasetFacts(Use):
     @property
     def at(self) -> str:
         return ",".join(map("=".join, self.point.items()))
+
+    @property
+    def mean_of_folds(self) -> dict[str, float]:
+        """Each of the `SplitFacts`, with 0 for None."""
+        folds = [vars(fold) for fold in self.folds]
+        return {name: float(np.mean([each[name] or 0 for each in folds])) for name in folds[0]}
 
     @property
     def heading(self) -> str:
@@ -149,6 +162,7 @@ class Facts:
     models: dict[str, RowFacts]
     cells: list[CellFacts]
     protocol: str = ""  # the task and its rules, in words
+    repeats: float | None = None  # the share of training events that `exclude` was chosen by
     select_sign: int = 1
     metrics: dict[str, MetricFacts] = field(default_factory=dict)
     slices: dict[str, list[str]] = field(default_factory=dict)  # each plugin's parts
@@ -217,6 +231,14 @@ class Result:
         """The models that learned in epochs."""
         rows = self.timings
         return set(rows["model"][(rows["dataset"] == dataset) & (rows["epochs"] > 0)])
+
+    def fell_back(self, dataset: str) -> dict[str, float]:
+        """For each row, the share of ratings that it had no estimate of."""
+        shares: dict[str, list[float]] = {}
+        for cell in self.facts.cells:
+            if cell.dataset == dataset and cell.fell_back is not None:
+                shares.setdefault(cell.model, []).append(cell.fell_back)
+        return {label: float(np.mean(each)) for label, each in shares.items()}
 
     def best_on_validation(self, dataset: str, labels: Collection[str]) -> str | None:
         scores: dict[str, list[float]] = {}

@@ -1,8 +1,9 @@
 """Randomness that can be repeated."""
 
+import importlib
 import random
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 
 import numpy as np
@@ -24,11 +25,14 @@ def random_keys(seed: int, *columns: np.ndarray) -> np.ndarray:
 
 
 @contextmanager
-def seed_globals(seed: int) -> Iterator[None]:
+def seed_globals(seed: int, libraries: Collection[str] = ()) -> Iterator[None]:
     """Seed the global generators of Python, NumPy and, if it is imported, torch.
 
-    Afterwards they are put back, with the global settings that a model is likely to change.
+    `libraries` are those that the model may import later. Afterwards the generators are put back,
+    with the global settings that a model is likely to change.
     """
+    if "torch" in libraries:
+        importlib.import_module("torch")
     with ExitStack() as stack:
         stack.enter_context(np.errstate())
         stack.callback(random.setstate, random.getstate())

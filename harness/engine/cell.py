@@ -2,7 +2,9 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -72,14 +74,39 @@ def forget_data() -> None:
     _read_prepared.cache_clear()
 
 
+@contextmanager
+def guarded(cell: Cell) -> Iterator[None]:
+    """Fail a cell that changes its training data, and read that afresh for the next.
+
+    The arrays are read-only, but `torch.from_numpy` and compiled code can write to them.
+    """
+    split_data = split_of(cell.prepared, cell.protocol)
+    before = _checksums(split_data)
+    try:
+        yield
+    finally:
+        if changed := [name for name, now in _checksums(split_data).items() if now != before[name]]:
+            forget_data()
+    if changed:
+        raise ModelError(f"it wrote to its training data ({', '.join(changed)}); change a copy")
+
+
+def _checksums(split_data: SplitData) -> dict[str, int]:
+    found: dict[str, int] = {}
+    for data in filter(None, (split_data.train, split_data.refit)):
+        for name, array in (vars(data) | dict(data.side)).items():
+            if isinstance(array, np.ndarray) and array.dtype != object:
+                found[name] = zlib.crc32(np.ascontiguousarray(array).data, found.get(name, 0))
+    return found
+
+
 def evaluate(
     eval_set: EvalSet | RatingEvalSet, scorers: Scorers, list_length: int, on_scale: bool = True
 ) -> Sequence[Answers]:
     if isinstance(eval_set, EvalSet):
         return rank_each(scorers, eval_set, list_length)
-    return [
-        rate(estimates, eval_set, on_scale) for estimates in scorers(eval_set.users, eval_set.items)
-    ]
+    pairs = eval_set.users.copy(), eval_set.items.copy()  # as a block of queries is a copy
+    return [rate(estimates, eval_set, on_scale) for estimates in scorers(*pairs)]
 
 
 def validate(

@@ -15,6 +15,7 @@ from harness.data.stored import pack_prepared, unpack_prepared
 from harness.engine import cache
 from harness.engine.fingerprints import Fingerprints
 from harness.engine.keys import Key
+from harness.plugin.dataset import File
 from harness.plugin.watch import watching
 from harness.protocol import downloads
 from harness.protocol.prepare import Source, prepare
@@ -27,6 +28,7 @@ class Prepared:
     digest: str  # of all that a cell can see, however it was read
     counts: list[dict[str, Any]]  # after loading, then after each step
     notes: list[str]  # what the dataset's reader has to say
+    described: dict[str, int]  # how many users and items the side tables know
     file_hashes: dict[str, str]
 
     @cached_property
@@ -35,19 +37,21 @@ class Prepared:
         return self.data.fingerprint()
 
 
+def files_of(source: Source, data_dir: Path, offline: bool) -> list[tuple[File, Path | None]]:
+    home = data_dir / source.dataset.name
+    return [(f, downloads.obtain(f, home, offline)) for f in source.dataset.build().files()]
+
+
 def prepared_data(
     source: Source, data_dir: Path, cache_dir: Path, offline: bool, fingerprints: Fingerprints
 ) -> Prepared:
-    home, folder = data_dir / source.dataset.name, cache_dir / "datasets"
-    sought = [
-        (file, downloads.obtain(file, home, offline)) for file in source.dataset.build().files()
-    ]
+    sought, folder = files_of(source, data_dir, offline), cache_dir / "datasets"
     found = [(file, path) for file, path in sought if path]
     hashes = [path and fingerprints.of_file(path) for _, path in sought]
     key = Key(
         fingerprints,
         Source.__module__,
-        {"files": hashes, "time_ties": source.time_ties, "undated": source.undated},
+        {"files": hashes, "ties": source.time_ties, "undated": source.undated, "cut": source.cut},
         {"dataset": source.dataset, **{f"step {n}": step for n, step in enumerate(source.steps)}},
     )
     if stored := dict(cache.find(folder, [key.digest], fingerprints)).get(key.digest):
@@ -62,7 +66,8 @@ def prepared_data(
         facts |= flags | {"digest": _digest(arrays, flags), "name": source.dataset.name}
         path = cache.store(folder, key, arrays, **facts)
     file_hashes = {str(path): fingerprints.of_file(path) for _, path in found}
-    return Prepared(path, data, facts["digest"], facts["counts"], facts["notes"], file_hashes)
+    about = {name: facts[name] for name in ("digest", "counts", "notes", "described")}
+    return Prepared(path, data, **about, file_hashes=file_hashes)
 
 
 def _digest(arrays: dict[str, np.ndarray], flags: dict[str, Any]) -> str:

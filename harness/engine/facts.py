@@ -4,6 +4,8 @@ import platform
 from datetime import UTC, datetime
 from pathlib import Path
 
+import numpy as np
+
 from harness.data.claims import plain
 from harness.data.result import CellFacts, DatasetFacts, Facts, MetricFacts, RowFacts, Use
 from harness.engine.environment import versions
@@ -34,6 +36,7 @@ def facts_of(planned: ExperimentJobs, cells: list[CellFacts]) -> Facts:
         models={row.label: _row(row, row.label not in seeded) for row in experiment.rows},
         cells=cells,
         protocol=str(rules),
+        repeats=experiment.repeats,
         select_sign=experiment.select.sign,
         metrics={
             str(m): MetricFacts(m.name, m.k, m.sign, m.metric.testable, bool(m.list_length))
@@ -66,7 +69,7 @@ def _row(row: Row, deterministic: bool) -> RowFacts:
 
 def _dataset(splits: DatasetSplits) -> DatasetFacts:
     data, prepared, folds = splits.data, splits.prepared, splits.folds
-    plugin = data.source.dataset
+    plugin, ends = data.source.dataset, (prepared.data.times.min(), prepared.data.times.max())
     borrowed = data.entry != plugin.name and data.entry in registry.current().names("dataset")
     return DatasetFacts(
         use=plugin.name,
@@ -87,6 +90,8 @@ def _dataset(splits: DatasetSplits) -> DatasetFacts:
         notes=prepared.notes,
         counts=prepared.counts,
         dated=prepared.data.dated,
+        dates=[str(np.datetime64(int(end), "us"))[:10] for end in ends if prepared.data.dated],
+        described=prepared.described,
         relations=[name for name in prepared.data.side if name.startswith("relation_")],
         drawn=splits.drawn,
         slice_sizes={part: sum(len(f.slices[part]) for f in folds) for part in folds[0].slices},

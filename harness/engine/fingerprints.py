@@ -32,6 +32,7 @@ class Fingerprints:
     def __init__(self) -> None:
         self.of_file = cache(digest)
         self.of_code = cache(self._of_code)
+        self.libraries = cache(self._libraries)
         self._source = cache(Path.read_bytes)
         self._modules = cache(lambda name: list(_modules_along(name)))
         self._part = cache(self._present)
@@ -72,6 +73,11 @@ class Fingerprints:
                     queue += watch.imports[name] if observed else ()
                 found[name] = spec
         return found
+
+    def _libraries(self, *roots: str) -> set[str]:
+        """The installed libraries that these modules may import, also from within a function."""
+        found = self.modules(roots, everywhere=True).items()
+        return {name for name, spec in found if spec and not watch.is_source(name, spec.origin)}
 
     def _parts(self, modules: dict[str, ModuleSpec | None]) -> Parts:
         names = (

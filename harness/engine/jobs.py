@@ -1,6 +1,7 @@
 """Readies an experiment's data, and lists its cells. Nothing is trained until all is sound."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
@@ -11,17 +12,17 @@ import numpy as np
 from harness.base.errors import InputError, UnavailableError
 from harness.data.queries import EvalSet
 from harness.data.ratings import RatingEvalSet
-from harness.data.result import CellName, SplitFacts
+from harness.data.result import CellName, Facts, SplitFacts
 from harness.engine.cell import LIST_LENGTH, Cell
-from harness.engine.datasets import Prepared, prepared_data
+from harness.engine.datasets import Prepared, files_of, prepared_data
 from harness.engine.fingerprints import Fingerprints
-from harness.engine.keys import cell_key
+from harness.engine.keys import can_use_a_device, cell_key
 from harness.engine.workers.job import Job
 from harness.plugin.base import Choice
 from harness.protocol.facts import facts_of
 from harness.protocol.prepare import Source
 from harness.protocol.rules import Protocol
-from harness.protocol.splitting import is_drawn, make_split
+from harness.protocol.splitting import MANY_REPEATS, is_drawn, make_split, training_repeats
 from harness.suite.plan import Data, Experiment, Row
 
 
@@ -77,11 +78,25 @@ class JobBuilder:
         self._unavailable: dict[Choice, str] = {}
 
     def build(self, experiment: Experiment) -> ExperimentJobs:
+        experiment = self.settled(experiment)
         datasets = self.datasets(experiment)
         for each in datasets:
             self._check_needs(experiment, each.data, each.prepared)
         cells = [cell for splits in datasets for cell in self._cells(experiment, splits)]
         return ExperimentJobs(experiment, datasets, cells)
+
+    def settled(self, experiment: Experiment) -> Experiment:
+        """With one `exclude` for all its datasets, where the suite has not said which."""
+        if not experiment.exclude_is_open:
+            return experiment
+        repeats = 0.0
+        for data in experiment.datasets:
+            if prepared := self._prepare(data):
+                with _blaming(data):
+                    protocol = Protocol(data.split, 0, experiment.rules)
+                    repeats = max(repeats, training_repeats(prepared.data, protocol))
+        rules = replace(experiment.rules, exclude="none" if repeats > MANY_REPEATS else "history")
+        return replace(experiment, rules=rules, exclude_is_open=False, repeats=repeats)
 
     def datasets(self, experiment: Experiment) -> list[DatasetSplits]:
         """Those that can be had. The others are added to `skipped`."""
@@ -93,11 +108,27 @@ class JobBuilder:
                 found.append(DatasetSplits(data, prepared, folds, drawn))
         return found
 
+    def has_other_data(self, experiment: Experiment, then: Facts) -> bool:
+        """Whether a dataset is known to differ from that of a past run. None is read to see."""
+        for data in (each for each in experiment.datasets if each.label in then.datasets):
+            past = then.datasets[data.label]
+            if prepared := self._prepared.get(data.source):
+                if prepared.content_hash != past.content:
+                    return True
+                continue
+            with suppress(UnavailableError, InputError):
+                paths = [path for _, path in files_of(data.source, self.data_dir, True) if path]
+                if set(past.files.values()) - set(map(self.fingerprints.of_file, paths)):
+                    return True
+        return False
+
     def unavailable(self) -> UnavailableError:
         return UnavailableError("; ".join(self.skipped.values()))
 
     def job(self, name: CellName, cell: Cell) -> Job:
         cell = replace(cell, seed=None if cell.model.build().is_deterministic() else name.seed)
+        if cell.device != "cpu" and not can_use_a_device(cell.model, self.fingerprints):
+            cell = replace(cell, device="cpu")
         return Job(name, cell, cell_key(cell, self.fingerprints).digest, self.cells)
 
     def with_seeds(
@@ -145,17 +176,15 @@ class JobBuilder:
         protocol = Protocol(data.split, number, experiment.rules)
         key = prepared.digest, protocol, *experiment.slices
         if key not in self._folds:
-            try:
+            with _blaming(data):
                 split = make_split(prepared.data, protocol)
-            except InputError as error:
-                raise data.where.error(f"'{data.label}': {error}") from error
             slices: dict[str, np.ndarray] = {}
             for plugin in (choice.build() for choice in experiment.slices):
                 places = plugin.assign(split.test, split.final_train)
                 slices |= {
                     name: np.flatnonzero(places == n) for n, name in enumerate(plugin.names())
                 }
-            self._folds[key] = Fold(protocol, split.test, facts_of(split), slices)
+            self._folds[key] = Fold(protocol, split.test, facts_of(split, protocol.rules), slices)
         return self._folds[key]
 
     def _cells(self, experiment: Experiment, splits: DatasetSplits) -> Iterator[PlannedCell]:
@@ -169,3 +198,11 @@ class JobBuilder:
                 with row.where.blamed():
                     job = self.job(name, cell)
             yield PlannedCell(name, row, fold, job)
+
+
+@contextmanager
+def _blaming(data: Data) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise data.where.error(f"'{data.label}': {error}") from error

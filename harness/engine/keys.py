@@ -17,6 +17,18 @@ from harness.plugin import watch
 from harness.plugin.base import Choice, Plugin
 from harness.plugin.model import Child
 
+CPU_ONLY = {
+    "duckdb",
+    "llvmlite",
+    "numba",
+    "numpy",
+    "pandas",
+    "psutil",
+    "pyarrow",
+    "scipy",
+    "sklearn",
+}
+
 
 def hash_of(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
@@ -47,6 +59,10 @@ class Key:
     @cached_property
     def digest(self) -> str:
         return hash_of(self.parts)[:40]
+
+    @property
+    def libraries(self) -> set[str]:
+        return self.fingerprints.libraries(*self.modules)
 
     def _of_plugin(self, plugin: Plugin) -> dict[str, Any]:
         cls, params = type(plugin), plugin.params
@@ -98,3 +114,9 @@ def cell_key(cell: Cell, fingerprints: Fingerprints) -> Key:
         "model": cell.model,
     }
     return Key(fingerprints, Cell.__module__, settings, plugins)
+
+
+def can_use_a_device(model: Choice, fingerprints: Fingerprints) -> bool:
+    """Whether it imports a library that harness does not know to stay on the CPU."""
+    own = Key(fingerprints, Cell.__module__, {}, {"model": model}).libraries
+    return bool(own - fingerprints.libraries(Cell.__module__) - CPU_ONLY)

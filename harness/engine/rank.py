@@ -19,7 +19,9 @@ MIN_BLOCK, MAX_BLOCK = 16, 512
 def _blocks(eval_set: EvalSet) -> Iterator[EvalSet]:
     size = min(max(BLOCK_SCORES // eval_set.n_items, MIN_BLOCK), MAX_BLOCK)
     for start in range(0, len(eval_set), size):
-        yield eval_set.take(np.arange(start, min(start + size, len(eval_set))))
+        block = eval_set.take(np.arange(start, min(start + size, len(eval_set))))
+        batches = block.queries.history.batches()  # several, where histories are very long
+        yield from map(block.take, batches) if len(batches) > 1 else [block]
 
 
 def listed_depth(scorer: Scorer, eval_set: EvalSet) -> int | None:

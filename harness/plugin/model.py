@@ -164,18 +164,20 @@ class RatingModel(Model):
 
     # False if `predict` only orders likes above dislikes, with 0 for undecided.
     on_scale: ClassVar[bool] = True
+    # True to rank an item that has no estimate last. Otherwise NaN fails a ranking cell.
+    unrated_last: bool = False
 
     @abstractmethod
     def predict(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
         """A rating for each pair, or NaN where the model has no estimate."""
 
     def score(self, queries: Queries) -> np.ndarray:
-        return self.score_pairs(queries, self.predict)
+        return self.score_pairs(queries, self.predict, unrated_last=self.unrated_last)
 
     @staticmethod
-    def score_pairs(queries: Queries, estimate: Scorer) -> np.ndarray:
-        """Score all items by a function of users and items. One with no estimate comes last."""
+    def score_pairs(queries: Queries, estimate: Scorer, *, unrated_last: bool = True) -> np.ndarray:
+        """Score all items by a function of users and items, which gives NaN for no estimate."""
         users, items = np.divmod(np.arange(len(queries) * queries.n_items), queries.n_items)
         scores = estimate(queries.users[users], items).reshape(len(queries), -1)
         lowest = np.nan_to_num(np.fmin.reduce(scores, axis=1, keepdims=True))
-        return np.where(np.isnan(scores), lowest - 1, scores)
+        return np.where(np.isnan(scores) & unrated_last, lowest - 1, scores)

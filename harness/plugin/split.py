@@ -1,5 +1,6 @@
 from abc import ABC, abstractmethod
 from enum import IntEnum
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -21,6 +22,8 @@ class Split(Plugin, ABC):
     """Divides events into training, validation and test data."""
 
     kind = "split"
+    # What it cuts by, if it has an earlier and a later side. Nothing after a cut changes training.
+    cut: ClassVar[Literal["time", "file"] | None] = None
 
     class Params(params.Params):
         seed: int = params.param(0, "seeds the split, its targets and its ties", ge=0, lt=2**63)

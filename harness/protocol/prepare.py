@@ -22,6 +22,7 @@ class Source:
     steps: tuple[Choice, ...]
     time_ties: str = "random"
     undated: bool = False
+    cut: str | None = None  # of the split, since what follows a cut may not change what precedes it
 
 
 def choose_steps(dataset: Choice, written: Items | None = None) -> tuple[Choice, ...]:
@@ -47,20 +48,26 @@ def _choose_step(step: Any, spot: Spot) -> Choice:
 
 
 def prepare(source: Source, paths: Sequence[Path]) -> tuple[Interactions, dict[str, Any]]:
-    """The data, with its `counts` after loading and after each step, and its reader's `notes`."""
+    """The data, its `counts` after each step, its reader's `notes`, and the ids `described`."""
     tables = source.dataset.build().load(paths)
     data = index_tables(tables, shuffle_ties=source.time_ties == "random")
     if not source.undated:
         data = data.with_side([name for name in data.side if not name.startswith("relation_")])
-    data, counts = _apply(source.steps, data)
-    return data, {"counts": counts, "notes": tables.all_notes}
+    data, counts = _apply(source, data)
+    sides = {"users": (tables.users, data.user_ids), "items": (tables.items, data.item_ids)}
+    described = {
+        kind: int((table.index.get_indexer_for(ids) >= 0).sum())
+        for kind, (table, ids) in sides.items()
+        if table is not None
+    }
+    if relations := [array for name, array in data.side.items() if name.startswith("relation_")]:
+        described["related"] = len(np.unique(np.concatenate(relations)))
+    return data, {"counts": counts, "notes": tables.all_notes, "described": described}
 
 
-def _apply(
-    steps: tuple[Choice, ...], data: Interactions
-) -> tuple[Interactions, list[dict[str, Any]]]:
+def _apply(source: Source, data: Interactions) -> tuple[Interactions, list[dict[str, Any]]]:
     counts = [_count("load", data)]
-    for step in steps:
+    for step in source.steps:
         data = step.build().apply(data)
         if not len(data):
             settings = ", ".join(f"{key}: {value}" for key, value in step.params.items())
@@ -68,10 +75,16 @@ def _apply(
             raise InputError(f"the step '{step.name}' ({settings}) leaves nothing of {had}")
         counts.append(_count(step.name, data))
     # A session is a set: otherwise a copy of the target could stay behind in the context.
-    if data.has_sessions and not (is_first := data.sessions.is_first()).all():
+    if data.has_sessions and not (is_first := _first_in_session(data, source)).all():
         data = data.keep(is_first)
         counts.append(_count("drop_session_repeats", data))
     return data.compact(), counts
+
+
+def _first_in_session(data: Interactions, source: Source) -> np.ndarray:
+    if source.cut == "file" and (files := data.side.get("event_file")) is not None:
+        return data.sessions.holding(data.items + data.n_items * files.astype(int)).is_first()
+    return data.sessions.is_first()
 
 
 def _count(step: str, data: Interactions) -> dict[str, Any]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from harness.base.errors import InputError
 from harness.data.interactions import Interactions
+from harness.data.lazy import held_or_lazy
 from harness.data.queries import EvalSet, Queries
 from harness.data.ragged import Ragged, run_offsets
 from harness.data.seeding import random_keys
@@ -33,8 +34,17 @@ class HeldOut:
         """For each event, its user's earlier ones in the parts that come before this."""
         data, known = self.data, np.flatnonzero(self.parts < self.part + own_part)
         starts = np.searchsorted(known, data.by_user.offsets[data.users[events]])
-        past = Ragged.ranges(starts, np.searchsorted(known, events)).pick(known)
-        return past.keep(data.times[past.values] <= data.times[events][past.rows])  # overlaps
+        ends, times, now = np.searchsorted(known, events), data.times[known], data.times[events]
+        # Sessions can overlap, and then an earlier one has later events.
+        overlap = ((np.diff(data.times) < 0) & (np.diff(data.users) == 0)).any()
+
+        def pasts(rows: np.ndarray) -> Ragged:
+            past = Ragged.ranges(starts[rows], ends[rows])
+            if overlap:
+                past = past.keep(times[past.values] <= now[rows][past.rows])
+            return past.pick(known)
+
+        return held_or_lazy(pasts, ends - starts, len(data))
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,18 +119,22 @@ def exclusions(queries: Queries, exclude: Exclude) -> Ragged:
 def ranking_eval_set(held: HeldOut, ask: Ask) -> EvalSet:
     data, asked = held.data, ask(held)
     past, exclude = asked.past, held.rules.exclude
-    # Sessions are numbered within the histories, so that a gap does not betray a held-out one.
-    runs = np.diff(run_offsets(past.rows, data.sessions.rows[past.values]))
-    numbers = past.holding(np.repeat(np.arange(len(runs)), runs))
+    items, session_of = np.where(held.parts <= held.part, data.items, -1), data.sessions.rows
+
+    def numbered(events: Ragged) -> Ragged:
+        # Sessions are numbered within the histories, so that a gap does not betray a held-out one.
+        runs = np.diff(run_offsets(events.rows, session_of[events.values]))
+        return events.holding(np.repeat(np.arange(len(runs)), runs))
+
     context = asked.context
     if context is None:
-        context = past.keep(last_sessions(numbers))
+        context = past.map(lambda events: events.keep(last_sessions(events.pick(session_of))))
     queries = Queries(
         users=data.users[asked.moments],
         times=data.times[asked.moments],
-        history=past.pick(data.items),
-        history_sessions=numbers,
-        context=context.pick(data.items),
+        history=past.map(lambda events: events.pick(items)),
+        history_sessions=past.map(numbered),
+        context=context.pick(items),
         n_items=data.n_items,
         in_session=asked.context is not None,
     )

@@ -18,7 +18,7 @@ def negatives(
     is_test: bool,
 ) -> Ragged:
     """For each query, some of the items that a full ranking would set against its targets."""
-    barred, count = eval_set.targets.then(eval_set.excluded), sampling.sample
+    targets, excluded, count = eval_set.targets, eval_set.excluded, sampling.sample
     if sampling.file:
         by_user = _read(sampling, train)
         if is_test:
@@ -26,10 +26,12 @@ def negatives(
             if not listed.lengths.all():
                 user = train.user_ids[eval_set.queries.users[listed.lengths.argmin()]]
                 raise InputError(f"{sampling.file} has no candidates for the user '{user}'")
-            return listed.keep(~listed.is_in(barred)).distinct()
+            return listed.keep(~listed.is_in(targets) & ~listed.is_in(excluded)).distinct()
         count = int(by_user.lengths.max())  # the file was made with the test targets in view
     weights = train.item_counts() if sampling.by == "popularity" else np.ones(train.n_items, int)
-    return Ragged(*_draw(rng, weights, barred.values, barred.offsets, count or 0))
+    barred = (targets.take(rows).then(excluded.take(rows)) for rows in excluded.batches())
+    drawn = (_draw(rng, weights, each.values, each.offsets, count or 0) for each in barred)
+    return Ragged.joined([Ragged(*each) for each in drawn])
 
 
 def _read(sampling: Sampling, train: Interactions) -> Ragged:

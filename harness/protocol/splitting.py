@@ -9,10 +9,12 @@ from harness.data.interactions import Interactions
 from harness.data.queries import EvalSet
 from harness.data.ratings import RatingEvalSet
 from harness.plugin.split import Part
-from harness.protocol import ranking
+from harness.protocol import leaks, ranking
 from harness.protocol.rating import rating_eval_set
 from harness.protocol.rules import Protocol, Rules
 from harness.protocol.tasks import TASKS
+
+MANY_REPEATS = 0.05  # of the training events. With more, the history is not excluded by default
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +24,8 @@ class SplitData:
     test: EvalSet | RatingEvalSet
     refit: Interactions | None = None  # training and validation data, where the split asks
     superseded: int = 0  # events dropped for a later one of the same user and item
+    divided: int = 0  # events dropped since their session began before a cut
+    test_events: int = 0
 
     @property
     def final_train(self) -> Interactions:
@@ -29,55 +33,100 @@ class SplitData:
 
 
 def make_split(data: Interactions, protocol: Protocol) -> SplitData:
-    task, n_events = TASKS[protocol.rules.task], len(data)
-    if task.needs_sessions:
+    task, split, n_events = TASKS[protocol.rules.task], protocol.split.build(), len(data)
+    data, parts = _assigned(data, protocol)
+    leaks.refuse_copies(data, parts, task, split.cut == "file")
+    if split.cut and task.one_event_per_pair:
+        is_latest = data.by_user.holding(data.items * len(Part) + parts).is_last()
+        data, parts = data.keep(is_latest), parts[is_latest]
+    divided = 0
+    if task.unit == "session" and (pieces := leaks.later_pieces(data, parts)).any():
+        if not split.cut:
+            raise InputError(
+                f"the task '{protocol.rules.task}' holds out whole sessions, and the split "
+                f"'{protocol.split.name}' divides them; use 'last-session', 'recent-sessions' or "
+                "'time', or give 'random' or 'folds' the option 'unit: session'"
+            )
+        parts, divided = np.where(pieces, Part.UNUSED, parts), int(pieces.sum())
+    _refuse_empty_parts(parts, protocol, divided)
+    split_data = split_by_parts(
+        data, parts, protocol.rules, split.params.seed, refit=split.refits, cut=bool(split.cut)
+    )
+    return replace(split_data, superseded=n_events - len(data), divided=divided)
+
+
+def _assigned(
+    data: Interactions, protocol: Protocol, redraw: int = 0
+) -> tuple[Interactions, np.ndarray]:
+    """The events that the split is given, and the part of each."""
+    task, split = TASKS[protocol.rules.task], protocol.split.build()
+    if task.unit == "session":
         data.require_sessions(f"the task '{protocol.rules.task}'")
     if task.ask is None and not data.has_ratings:
         raise InputError("the task 'rating' needs ratings, and this dataset has none")
-    data = task.events(data)
-    split = protocol.split.build()
-    parts = split.assign(data, np.random.default_rng(split.params.seed), protocol.fold)
+    data = data if split.cut else task.events(data)
+    rng = np.random.default_rng(split.params.seed + redraw)
+    return data, split.assign(data, rng, protocol.fold)
+
+
+def _refuse_empty_parts(parts: np.ndarray, protocol: Protocol, divided: int) -> None:
     used = [Part.TRAIN, Part.VALIDATION, Part.TEST]
     sizes = {part: np.count_nonzero(parts == part) for part in used}
     for part in used:
-        if not sizes[part] and (split.params.validation or part != Part.VALIDATION):
+        if not sizes[part] and (protocol.split.params["validation"] or part != Part.VALIDATION):
             counts = ", ".join(f"{size:,} {each.name.lower()}" for each, size in sizes.items())
+            counts += f", {divided:,} in sessions that began before a cut" * bool(divided)
             raise InputError(
                 f"the split '{protocol.split.name}' leaves no {part.name.lower()} data "
                 f"(events: {counts})"
             )
-    split_data = split_by_parts(data, parts, protocol.rules, split.params.seed, refit=split.refits)
-    return replace(split_data, superseded=n_events - len(data))
 
 
 def split_by_parts(
-    data: Interactions, parts: np.ndarray, rules: Rules, seed: int = 0, *, refit: bool = False
+    data: Interactions,
+    parts: np.ndarray,
+    rules: Rules,
+    seed: int = 0,
+    *,
+    refit: bool = False,
+    cut: bool = False,
 ) -> SplitData:
     ask = TASKS[rules.task].ask
 
     def eval_set(part: Part, train: Interactions) -> EvalSet | RatingEvalSet:
+        known, places = data, parts
+        if cut and part == Part.VALIDATION:  # even the numbers of its sessions ignore the future
+            known, places = data.keep(parts <= part), parts[parts <= part]
         if ask is None:
-            return rating_eval_set(data, parts == part, train, rules)
-        return ranking.ranking_eval_set(ranking.HeldOut(data, parts, part, train, rules, seed), ask)
+            return rating_eval_set(known, places == part, train, rules)
+        held = ranking.HeldOut(known, places, part, train, rules, seed)
+        return ranking.ranking_eval_set(held, ask)
 
-    train = data.keep(parts == Part.TRAIN)
-    if not (parts == Part.VALIDATION).any():
-        return SplitData(train, None, eval_set(Part.TEST, train))
-    final = data.keep(parts <= Part.VALIDATION) if refit else train
-    eval_sets = eval_set(Part.VALIDATION, train), eval_set(Part.TEST, final)
-    return SplitData(train, *eval_sets, final if refit else None)
+    train, has_validation = data.keep(parts == Part.TRAIN), (parts == Part.VALIDATION).any()
+    again = data.keep(parts <= Part.VALIDATION) if refit and has_validation else None
+    return SplitData(
+        train,
+        validation=eval_set(Part.VALIDATION, train) if has_validation else None,
+        test=eval_set(Part.TEST, again or train),
+        refit=again,
+        test_events=int(np.count_nonzero(parts == Part.TEST)),
+    )
+
+
+def training_repeats(data: Interactions, protocol: Protocol) -> float:
+    """The share of training events that repeat an earlier one of their user's."""
+    data, parts = _assigned(data, protocol)
+    return leaks.repeat_share(data.keep(parts == Part.TRAIN))
 
 
 def is_drawn(data: Interactions, protocol: Protocol) -> bool:
     """Whether another seed would test other events, over all the folds, or other candidates."""
-    split, sampling = protocol.split.build(), protocol.rules.sampling
-    task = TASKS[protocol.rules.task]
-    if task.ask is ranking.one_of_session or (sampling and sampling.sample):
+    sampling, folds = protocol.rules.sampling, range(protocol.split.build().n_folds)
+    if TASKS[protocol.rules.task].ask is ranking.one_of_session or (sampling and sampling.sample):
         return True
-    data = task.events(data)
 
-    def tested(seed: int) -> np.ndarray:
-        folds = (split.assign(data, np.random.default_rng(seed), n) for n in range(split.n_folds))
-        return np.asarray(sum(parts == Part.TEST for parts in folds))
+    def tested(redraw: int) -> np.ndarray:
+        each = (_assigned(data, replace(protocol, fold=fold), redraw)[1] for fold in folds)
+        return np.asarray(sum(parts == Part.TEST for parts in each))
 
-    return not np.array_equal(tested(split.params.seed), tested(split.params.seed + 1))
+    return not np.array_equal(tested(0), tested(1))

@@ -1,6 +1,7 @@
 """The tasks: what a model is asked about a split's held-out events."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from harness.data.interactions import Interactions
 from harness.protocol import ranking
@@ -9,11 +10,11 @@ from harness.protocol.rules import Exclude
 
 @dataclass(frozen=True)
 class Task:
-    exclude: Exclude
+    exclude: Exclude | None  # by default. None leaves it to how often the training data repeats
     select: str
     ask: ranking.Ask | None  # None for the task that predicts ratings
+    unit: Literal["event", "session"] = "event"  # what it holds out whole
     one_target: bool = False
-    needs_sessions: bool = False
     one_event_per_pair: bool = False  # of a user's events with one item, only the latest counts
 
     def events(self, data: Interactions) -> Interactions:
@@ -23,10 +24,10 @@ class Task:
 
 TASKS = {
     "session-completion": Task(
-        "context", "ndcg@10", ranking.one_of_session, one_target=True, needs_sessions=True
+        "context", "ndcg@10", ranking.one_of_session, "session", one_target=True
     ),
-    "next-item": Task("history", "ndcg@10", ranking.last_event, one_target=True),
-    "next-basket": Task("none", "ndcg@10", ranking.whole_session, needs_sessions=True),
-    "top-n": Task("history", "ndcg@10", ranking.liked_items, one_event_per_pair=True),
+    "next-item": Task(None, "ndcg@10", ranking.last_event, one_target=True),
+    "next-basket": Task("none", "ndcg@10", ranking.whole_session, "session"),
+    "top-n": Task(None, "ndcg@10", ranking.liked_items, one_event_per_pair=True),
     "rating": Task("none", "rmse", None, one_event_per_pair=True),
 }

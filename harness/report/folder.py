@@ -1,129 +1,158 @@
-"""The output folder. An experiment replaces its own rows there, and leaves the others'."""
+"""The output folder. An experiment replaces its own rows and files there, and leaves the rest."""
 
 import json
-from collections.abc import Sequence
-from functools import cache
+import logging
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import pydantic
 
 from harness.analysis.published import published_rows
 from harness.analysis.report import Report
 from harness.analysis.statistics import statistics_rows
 from harness.base import csvfile
-from harness.base.errors import InputError
-from harness.base.files import check_format, file_name, write
-from harness.data.result import CURVES, RESULTS, TIMINGS, CellName, Facts, Failure, Result
-from harness.plugin.writer import Files, Writer
+from harness.base.errors import printable
+from harness.base.files import file_name, write
+from harness.data.result import Facts
+from harness.plugin.writer import Writer
+from harness.report.owned import SHARED, Owned, Owner
+from harness.report.stored import FORMAT, MANIFEST, TABLES, facts_in, read_manifest, record_of
 
-FORMAT = 1
-_LABELS = ["experiment", "dataset", "model", "slice", "metric"]
+Records = dict[str, Any]  # each experiment's entry in the manifest
+_QUERIES = "queries/{slug}.parquet"
+_FORMAT_1 = [MANIFEST, "report.md", "report.html"]
+_FORMAT_1 += [f"{name}.csv" for name in ("results", "timings", "statistics", "datasets")]
+_FORMAT_1_OF_EACH = [_QUERIES, *(f"tables/{{slug}}.{end}" for end in ("md", "html", "tex"))]
+_FORMAT_1_OF_EACH += ["figures/{slug}.png", "figures/{slug}+*.png"]
+_FORMAT_1_OF_EACH += ["trec/{slug}/*/fold*/qrels.txt", "trec/{slug}/*/fold*/*.seed*.run"]
 
 
-@cache
-def _facts() -> pydantic.TypeAdapter[Facts]:
-    return pydantic.TypeAdapter(Facts)
+def frames_of(report: Report) -> dict[str, pd.DataFrame]:
+    """An experiment's rows of each CSV file."""
+    derived = {
+        "statistics": statistics_rows(report.name, report.estimates),
+        "published": published_rows(report.name, report.comparisons),
+    }
+    return {name: derived[name] if name in derived else getattr(report, name) for name in TABLES}
 
 
+@dataclass
 class Folder:
-    def __init__(
-        self, path: Path, suite: str, title: str, order: Sequence[str], writers: Sequence[Writer]
-    ) -> None:
-        """`order` names the suite's experiments."""
-        self.path, self.suite, self.title, self.order, self.writers = (
-            path,
-            suite,
-            title,
-            order,
-            writers,
-        )
-        try:
-            path.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"cannot write results to {path}: {error.strerror}") from error
-        _records(path)  # to refuse now, and not after training
+    path: Path
+    suite: str
+    source: Path | None  # the suite's file
+    title: str
+    order: Sequence[str]  # the suite's experiments
+    writers: Sequence[Writer]
+    skipped: Mapping[str, str] = field(default_factory=dict)  # experiments of this run, and why
+
+    def __post_init__(self) -> None:
+        self.owned = Owned(self.path, "results", self.suite, self.source, self._unlisted)
+
+    def check(self, experiments: Sequence[str]) -> None:
+        """Refuse now, and not after training, if writing these would lose anything."""
+        patterns = [MANIFEST, _QUERIES, *(f"{name}.csv" for name in TABLES)]
+        patterns += [pattern for writer in self.writers for pattern in writer.writes]
+        for name in experiments:
+            self.owned.check(name, [each.format(slug=file_name(name)) for each in patterns])
+        read_manifest(self.path)
+        for name, columns in TABLES.items():
+            csvfile.read(self.path / f"{name}.csv", columns)
+
+    def retire(self, has_other_data: Callable[[str, Facts], bool]) -> None:
+        """Move the experiments that the suite no longer gives into `stale/`."""
+        with self.owned.locked():
+            for name, record in read_manifest(self.path)["experiments"].items():
+                if self.owned.is_anothers(name):
+                    continue
+                if name not in self.order:
+                    self._retire(name, record, "is no longer in the suite")
+                elif has_other_data(name, facts_in(record)):
+                    self._retire(name, record, "was run on other data")
 
     def add(self, report: Report) -> None:
-        name, slug = report.name, file_name(report.name)
+        with self.owned.locked():
+            self.owned.replace(report.name, self._files(report))
+            self._update(report.name, record_of(report.facts), frames_of(report))
+
+    def _files(self, report: Report) -> Iterator[tuple[str, str | bytes]]:
+        slug = file_name(report.name)
         for writer in self.writers:
-            self._write(writer.files(report, slug))
-        self._write([(f"queries/{slug}.parquet", report.queries.to_parquet())])
-        record = _facts().dump_python(
-            report.facts, mode="json", by_alias=True, exclude_defaults=True
-        )
-        records = _records(self.path) | {name: record}
-        # Those that the suite no longer has go last. They are never deleted.
-        order = [each for each in dict.fromkeys([*self.order, *records]) if each in records]
-        entries = [data["entry"] for each in order for data in records[each]["datasets"].values()]
-        self._merge("results.csv", report.results, name, order)
-        self._merge("timings.csv", report.timings, name, order)
-        self._merge("curves.csv", report.curves, name, order)
-        self._merge("statistics.csv", statistics_rows(name, report.estimates), name, order)
-        self._merge("published.csv", published_rows(name, report.comparisons), name, order)
-        self._merge("datasets.csv", report.datasets, None, entries)
-        experiments = {each: records[each] for each in order}
-        manifest = {"format": FORMAT, "suite": self.suite, "experiments": experiments}
-        self._write([("manifest.json", json.dumps(manifest, indent=1, ensure_ascii=False) + "\n")])
-        titles = {file_name(each): records[each]["title"] for each in order}
+            yield from writer.files(report, slug)
+        yield _QUERIES.format(slug=slug), report.queries.to_parquet()
+
+    def _retire(self, name: str, record: Any, why: str) -> None:
+        (self.path / "stale").mkdir(exist_ok=True)
+        to = Path(tempfile.mkdtemp(prefix=f"{file_name(name)}-", dir=self.path / "stale"))
+        to.chmod(to.parent.stat().st_mode)
+        write(to / MANIFEST, self._manifest({name: record}, {}))
+        for table, columns in TABLES.items():
+            keys = _entries({name: record}) if table == "datasets" else [name]
+            csvfile.write(
+                to / f"{table}.csv", columns, [r for r in self._rows(table) if r[0] in keys]
+            )
+        self.owned.move(name, to)
+        self._update(name, None, {})
+        logging.getLogger("harness").warning(printable(f"'{name}' {why}: its results are in {to}"))
+
+    def _update(self, name: str, record: Any, frames: Mapping[str, pd.DataFrame]) -> None:
+        """Rewrite the files that all experiments share, with this one's new record or none."""
+        manifest = read_manifest(self.path)
+        found = manifest["experiments"] | {name: record}
+        records = {each: found[each] for each in [*self.order, *found] if found.get(each)}
+        reasons = manifest.get("skipped", {}) | dict(self.skipped)
+        skipped = {e: reasons[e] for e in self.order if e in reasons and e not in records}
+        for table, columns in TABLES.items():
+            new = list(map(list, frames[table].itertuples(index=False))) if frames else []
+            keys = _entries(records) if table == "datasets" else list(records)
+            replaced = {row[0] for row in new} if table == "datasets" else {name}
+            rows = new + [r for r in self._rows(table) if r[0] in keys and r[0] not in replaced]
+            rows = _in_order(rows, keys)
+            self.owned.add(SHARED, f"{table}.csv", csvfile.text(columns, rows))
+        self.owned.add(SHARED, MANIFEST, self._manifest(records, skipped))
+        titles = {file_name(each): records[each]["title"] for each in records}
+        notes = _skipped_notes(skipped)
         for writer in self.writers:
-            self._write(writer.summary(self.title, titles, lambda file: _text(self.path / file)))
+            for file, content in writer.summary(self.title, notes, titles, self._text):
+                self.owned.add(SHARED, file, content)
 
-    def _merge(self, name: str, new: pd.DataFrame, owner: str | None, order: list[str]) -> None:
-        """Replace the rows whose first column is `owner`, or occurs in the new rows."""
-        columns, rows = list(new.columns), list(map(list, new.itertuples(index=False)))
-        replaced = {owner, *(row[0] for row in rows)}
-        rows += [
-            row for _, row in csvfile.read(self.path / name, columns) if row[0] not in replaced
-        ]
-        place = {key: number for number, key in enumerate(dict.fromkeys(order))}
-        rows.sort(key=lambda row: place.get(row[0], len(place)))
-        csvfile.write(self.path / name, columns, rows)
+    def _rows(self, table: str) -> list[list[str]]:
+        return [row for _, row in csvfile.read(self.path / f"{table}.csv", TABLES[table])]
 
-    def _write(self, files: Files) -> None:
-        for name, content in files:
-            write(self.path / name, content)
+    def _text(self, file: str) -> str:
+        return (self.path / file).read_text("utf-8-sig") if (self.path / file).exists() else ""
 
+    def _manifest(self, records: Records, skipped: Mapping[str, str]) -> str:
+        manifest = {"format": FORMAT, "suite": self.suite, "experiments": records}
+        manifest |= {"skipped": skipped} if skipped else {}
+        return json.dumps(manifest, indent=1, ensure_ascii=False) + "\n"
 
-def read_results(path: Path) -> list[Result]:
-    """Each experiment in an output folder, as the engine handed it on."""
-    files = {"results.csv": RESULTS, "timings.csv": TIMINGS, "curves.csv": CURVES}
-    tables, found = [_table(path / name, columns) for name, columns in files.items()], []
-    for name, record in _records(path).items():
-        facts = _facts().validate_python(record)
-        results, timings, curves = (
-            t[t["experiment"] == name].reset_index(drop=True) for t in tables
-        )
-        queries = pd.read_parquet(path / f"queries/{file_name(name)}.parquet")
-        failures = {
-            CellName(name, cell.dataset, cell.model, cell.seed, cell.fold): Failure(cell.error)
-            for cell in facts.cells
-            if cell.error
-        }
-        found.append(Result(name, facts, results, timings, curves, queries, failures))
-    return found
+    def _unlisted(self) -> dict[str, Owner]:
+        manifest = read_manifest(self.path)
+        patterns = dict.fromkeys(manifest["experiments"], _FORMAT_1_OF_EACH)
+        owners = {}
+        for name, own in (patterns | {SHARED: _FORMAT_1}).items() if patterns else ():
+            paths = (p for each in own for p in self.path.glob(each.format(slug=file_name(name))))
+            files = [path.relative_to(self.path).as_posix() for path in paths]
+            owners[name] = Owner(manifest.get("suite", ""), None, files)
+        return owners
 
 
-def _table(path: Path, columns: list[str]) -> pd.DataFrame:
-    table = pd.DataFrame([row for _, row in csvfile.read(path, columns)], columns=columns)
-    for name in table.columns.difference(_LABELS):
-        table[name] = [json.loads(text.lower() or "NaN") for text in table[name]]
-    return table
+def _entries(records: Records) -> list[str]:
+    entries = (data["entry"] for each in records.values() for data in each["datasets"].values())
+    return list(dict.fromkeys(entries))
 
 
-def _records(path: Path) -> dict[str, Any]:
-    if not (written := _text(path / "manifest.json")):
-        return {}
-    try:
-        manifest = json.loads(written)
-        check_format(path, manifest["format"], FORMAT)
-        return dict(manifest["experiments"])
-    except (ValueError, KeyError, TypeError):
-        raise InputError(
-            f"{path / 'manifest.json'} is not harness's; choose another --out"
-        ) from None
+def _skipped_notes(skipped: Mapping[str, str]) -> list[str]:
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in skipped.items():
+        by_reason.setdefault(reason, []).append(name)
+    return [f"Skipped {', '.join(names)}: {reason}" for reason, names in by_reason.items()]
 
 
-def _text(path: Path) -> str:
-    return path.read_text("utf-8-sig") if path.exists() else ""
+def _in_order(rows: list[list[Any]], keys: Sequence[str]) -> list[list[Any]]:
+    place = {key: number for number, key in enumerate(keys)}
+    return sorted(rows, key=lambda row: place[row[0]])

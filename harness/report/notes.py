@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from harness.analysis.statistics import ALPHA
 from harness.analysis.variance import LEAST_SEEDS
 from harness.data.result import DatasetFacts, Use
 from harness.report.tables import grids
+from harness.report.warnings import warnings_of
 
 
 def notes_of(report: Report, *, failures: bool = False) -> Iterator[str]:
@@ -28,6 +30,12 @@ def notes_of(report: Report, *, failures: bool = False) -> Iterator[str]:
             else "."
         )
     )
+    if facts.repeats is not None:
+        most = "at most " * (len(facts.datasets) > 1)
+        yield (
+            f"'exclude' is not stated, so '{facts.exclude}' was chosen: {most}{facts.repeats:.1%} "
+            "of the training events repeat an item of their user's."
+        )
     if any(each.reference for each in report.estimates.values()):
         yield (
             f"▲ and ▼: better or worse than {facts.reference or 'the best other model'} "
@@ -47,7 +55,7 @@ def notes_of(report: Report, *, failures: bool = False) -> Iterator[str]:
             if winner := report.best_on_validation(dataset, grid):
                 yield f"{data.heading}: best of its grid on validation is {winner}."
         yield from _tuned(report, dataset)
-        yield from _below_the_floor(report, dataset)
+        yield from warnings_of(report, dataset)
     yield from _against_sources(report)
     if failures:
         yield from (f"Failed: {name}: {why.message}" for name, why in report.failures.items())
@@ -63,17 +71,28 @@ def _about_data(data: DatasetFacts) -> Iterator[str]:
     elif data.credit:
         yield data.credit
     yield from data.notes
+    for before, after in pairwise(data.counts):
+        if (gone := before["events"] - after["events"]) > 0:
+            repeats = after["step"] == "drop_session_repeats"
+            why = "as repeats within a session" if repeats else f"by {after['step']}"
+            yield f"{gone:,} of {before['events']:,} events dropped {why}"
     yield "{users:,} users, {items:,} items".format(**data.counts[-1])
+    if data.dates:
+        yield "from {} to {}".format(*data.dates)
     if data.relations:
         yield f"undated side data, which may leak: {', '.join(data.relations)}"
 
 
 def _about_split(data: DatasetFacts, task: str) -> Iterator[str]:
-    folds = [vars(fold) for fold in data.folds]
-    mean = {name: np.mean([each[name] or 0 for each in folds]) for name in folds[0]}
+    folds, mean = data.folds, data.mean_of_folds
     yield f"split {_described(data.split)}"
     if mean["superseded"]:
         yield f"{mean['superseded']:,.0f} events dropped for a later one of the same user and item"
+    if mean["divided"]:
+        yield f"{mean['divided']:,.0f} events dropped since their session began before a cut"
+    if folds[0].least_like is not None:
+        like = f"a rating of {mean['least_like']:g} or more is relevant"
+        yield like + f", which leaves out {mean['not_liked']:,.0f} test events" * (task != "rating")
     yield (
         ("on average " if len(folds) > 1 else "")
         + (
@@ -100,27 +119,8 @@ def _tuned(report: Report, dataset: str) -> Iterator[str]:
             yield f"{data.heading}{fold}: {cell.model} tuned in {trials} trials: {values}."
 
 
-def _below_the_floor(report: Report, dataset: str) -> Iterator[str]:
-    facts = report.facts
-    # Metrics of the lists, such as novelty, are no sign of a fault: a random ranking wins them.
-    accuracies = [name for name, each in facts.metrics.items() if not each.reads_lists]
-    floor = next((label for label, row in facts.models.items() if row.is_floor), None)
-    if not accuracies or floor is None:
-        return
-    metric = facts.select if facts.select in accuracies else accuracies[0]
-    sign, trained = facts.metrics[metric].sign, report.trained(dataset)
-    merit = {label: sign * report.mean(dataset, label, metric) for label in facts.models}
-    if weak := [label for label in merit if label in trained and merit[label] <= merit[floor]]:
-        place = f"on {facts.datasets[dataset].heading}, by {metric}"
-        yield f"Warning: {place}, no better than {floor}: {', '.join(weak)}."
-
-
 def _fallbacks(report: Report, dataset: str) -> str:
-    shares: dict[str, list[float]] = {}
-    for cell in report.facts.cells:
-        if cell.dataset == dataset and cell.fell_back is not None:
-            shares.setdefault(cell.model, []).append(cell.fell_back)
-    some = [f"{label} {np.mean(each):.1%}" for label, each in shares.items() if any(each)]
+    some = [f"{label} {share:.1%}" for label, share in report.fell_back(dataset).items() if share]
     return (
         f"fell back to a mean: {', '.join(some)}" if some else "no prediction fell back to a mean"
     )

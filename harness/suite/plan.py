@@ -55,6 +55,8 @@ class Experiment:
     reference: str | None
     published: list[Number]
     expect: list[Expectation]
+    exclude_is_open: bool = False  # until the data has settled it
+    repeats: float | None = None  # the share of training events by which it was settled
 
     @property
     def n_cells(self) -> int:
@@ -66,6 +68,7 @@ class Plan:
     name: str
     title: str
     experiments: dict[str, Experiment]
+    source: Path | None  # its file
     baseline: Path | None  # where `pin` writes
     held_to: Path | None  # what `check` reads: the same, or until then a shipped suite's own
 

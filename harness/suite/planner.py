@@ -21,10 +21,10 @@ MAX_CELLS = 100_000
 
 def make_plan(source: str | Path | dict[str, Any], settings: Sequence[str] = ()) -> Plan:
     if isinstance(source, dict):
-        name, written, baseline, held_to = "suite", locate(source, NOWHERE), None, None
+        name, written, file, baseline, held_to = "suite", locate(source, NOWHERE), None, None, None
     else:
         path = find_suite(source)
-        name, written = path.stem, yaml_reader.read_file(path)
+        name, written, file = path.stem, yaml_reader.read_file(path), path.resolve()
         beside = path.with_name(f"{name}.baseline.csv")
         baseline = beside if Path(source).is_file() else Path(beside.name)
         held_to = baseline if baseline.exists() else beside
@@ -37,17 +37,17 @@ def make_plan(source: str | Path | dict[str, Any], settings: Sequence[str] = ())
         n_cells += experiments[key].n_cells
         if n_cells > MAX_CELLS:
             raise entry.where().error(f"a suite may have at most {MAX_CELLS:,} cells")
-    return Plan(name, suite.title or name, experiments, baseline, held_to)
+    return Plan(name, suite.title or name, experiments, file, baseline, held_to)
 
 
 def _data(key: str, entry: schema.DatasetEntry) -> list[Data]:
     dataset = choose("dataset", entry.use, entry.with_, entry.where("use"))
     steps = choose_steps(dataset, entry.prepare)
-    source = Source(dataset, steps, entry.time_ties, entry.undated)
     variants = []
     for point, given in grid_points(entry.split):
         split = choose("split", entry.split.use, given, entry.split.where("use"))
         n_folds = split.build().n_folds
+        source = Source(dataset, steps, entry.time_ties, entry.undated, split.build().cut)
         label, where = labelled(key, point), entry.where()
         variants.append(Data(label, key, source, split, n_folds, where, point, entry.stands_for))
     return variants
@@ -59,7 +59,8 @@ def _rules(entry: schema.Experiment) -> Rules:
         if getattr(entry, key) not in (None, "all"):
             raise entry.where(key).error(f"'{key}' has no use in the task '{entry.task}'")
     sampling = None if entry.candidates == "all" else entry.candidates
-    return Rules(entry.task, entry.exclude or TASKS[entry.task].exclude, sampling, entry.relevant)
+    exclude = entry.exclude or TASKS[entry.task].exclude or "history"
+    return Rules(entry.task, exclude, sampling, entry.relevant)
 
 
 def _slice(given: Any, spot: Spot, task: str) -> Choice:
@@ -118,6 +119,7 @@ def _experiment(
         reference=entry.reference,
         published=published,
         expect=entry.expect,
+        exclude_is_open=not (entry.exclude or TASKS[entry.task].exclude),
     )
     check_experiment(entry, figures, experiment)
     return experiment

@@ -40,6 +40,8 @@ def random_factors(rows: int, params: FactorParams, rng: np.random.Generator) ->
 class Factors(harness.RatingModel):
     """`user_vectors` is p plus the implicit feedback, so that predicting is one product."""
 
+    unrated_last = True
+
     def start(self, train: harness.Interactions, rng: np.random.Generator) -> sparse.csr_array:
         self.mean = float(train.ratings.mean())
         self.user_bias, self.item_bias = np.zeros(train.n_users), np.zeros(train.n_items)

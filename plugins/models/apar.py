@@ -38,6 +38,7 @@ class Apar(harness.RatingModel):
     """
 
     name = "apar"
+    unrated_last = True
     wants = {"event_helpfulness", "item_domain"}
 
     class Params(TraitParams, harness.Recipes):

@@ -18,6 +18,7 @@ class ContentSvm(harness.RatingModel):
     """
 
     name = "content-svm"
+    unrated_last = True
     deterministic = True
     on_scale = False
 

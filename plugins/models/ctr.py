@@ -20,6 +20,7 @@ class Ctr(harness.RatingModel):
     """
 
     name = "ctr"
+    unrated_last = True
     needs = content.NEEDS
 
     class Params(harness.Params):

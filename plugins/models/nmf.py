@@ -14,6 +14,7 @@ class Nmf(harness.RatingModel):
     """
 
     name = "nmf"
+    unrated_last = True
 
     class Params(harness.Params):
         dim: int = param(15, "factors", ge=1, le=10_000)

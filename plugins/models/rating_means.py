@@ -23,6 +23,7 @@ class UserMean(harness.RatingModel):
     """The mean of the user's training ratings."""
 
     name = "user-mean"
+    unrated_last = True
     deterministic = True
 
     def fit(self, train: harness.Interactions, run: harness.Run) -> None:
@@ -36,6 +37,7 @@ class ItemMean(harness.RatingModel):
     """The mean of the item's training ratings."""
 
     name = "item-mean"
+    unrated_last = True
     deterministic = True
 
     def fit(self, train: harness.Interactions, run: harness.Run) -> None:

@@ -17,6 +17,7 @@ class Twin(harness.RatingModel):
     """
 
     name = "twin"
+    unrated_last = True
     deterministic = True
 
     class Params(TraitParams):

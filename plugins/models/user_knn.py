@@ -15,6 +15,7 @@ class UserKnn(harness.RatingModel):
     """
 
     name = "user-knn"
+    unrated_last = True
     deterministic = True
 
     class Params(harness.Params):

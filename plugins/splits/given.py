@@ -12,6 +12,7 @@ class Given(harness.Split):
     """
 
     name = "given"
+    cut = "file"
 
     def assign(self, data: harness.Interactions, rng: np.random.Generator, fold: int) -> np.ndarray:
         parts = [Part.TRAIN, *([Part.VALIDATION] if self.params.validation else []), Part.TEST]

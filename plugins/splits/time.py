@@ -12,10 +12,11 @@ class Time(harness.Split):
     """Test on all that happens from one moment on. The only split that never trains on the future.
 
     Validation is the period just before it: as long as the test period, but at most half of the
-    time before the cut. A session that spans a cut is divided there.
+    time before the cut. Set `validation_days` to keep it fixed as the log grows.
     """
 
     name = "time"
+    cut = "time"
 
     class Params(harness.Split.Params):
         at: datetime | None = harness.param(None, "as 2017-01-31; UTC unless it has a zone")

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 
 from harness import CellName, Epoch, hookimpl
-from harness.report import Report
+from harness.report import Report, printable
 from harness_plugins.writers.terminal import terminal
 
 
@@ -59,7 +59,10 @@ class Display:
             self.progress.advance(self.overall)
         if self.progress.disable:
             count = f"[{self.total - len(self.bars)}/{self.total}]"
-            print(f"{count} {cell}: {'failed' if error else f'{seconds:.1f} s'}", file=sys.stderr)
+            print(
+                f"{count} {printable(str(cell))}: {'failed' if error else f'{seconds:.1f} s'}",
+                file=sys.stderr,
+            )
 
     @hookimpl
     def harness_experiment_done(self, report: Report) -> None:

@@ -20,6 +20,7 @@ class Figures(harness.Writer):
     """The figures that an experiment asks for, as PNG files under `figures/`."""
 
     name = "figures"
+    writes = ("figures/{slug}.png", "figures/{slug}+*")
 
     def files(self, report: Report, slug: str) -> harness.Files:
         return zip(figure_names(report, slug), figures_of(report), strict=True)

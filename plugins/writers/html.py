@@ -1,5 +1,5 @@
 import base64
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from itertools import groupby
 
@@ -14,6 +14,7 @@ class Html(harness.Writer):
     """`report.html`: one page that needs nothing else, with no script and its figures inside."""
 
     name = "html"
+    writes = ("tables/{slug}.html", "report.html")
 
     def files(self, report: Report, slug: str) -> harness.Files:
         section = _template("section.html").render(
@@ -28,11 +29,18 @@ class Html(harness.Writer):
         yield f"tables/{slug}.html", section
 
     def summary(
-        self, title: str, titles: Mapping[str, str], read: Callable[[str], str]
+        self,
+        title: str,
+        notes: Sequence[str],
+        titles: Mapping[str, str],
+        read: Callable[[str], str],
     ) -> harness.Files:
         sections = [read(f"tables/{slug}.html") for slug in titles]
         page = _template("page.html")
-        yield "report.html", page.render(title=title, contents=titles.items(), sections=sections)
+        yield (
+            "report.html",
+            page.render(title=title, notes=notes, contents=titles.items(), sections=sections),
+        )
 
 
 @cache

@@ -25,6 +25,7 @@ class Latex(harness.Writer):
     """Each experiment's tables for a paper, under `tables/`. They need the package booktabs."""
 
     name = "latex"
+    writes = ("tables/{slug}.tex",)
 
     def files(self, report: Report, slug: str) -> harness.Files:
         tables = [_table(table, report.facts.title) for table in tables_of(report)]

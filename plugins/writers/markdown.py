@@ -1,5 +1,5 @@
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import harness
 from harness.report import (
@@ -18,6 +18,7 @@ class Markdown(harness.Writer):
     """`report.md`, and each experiment's part of it under `tables/`."""
 
     name = "markdown"
+    writes = ("tables/{slug}.md", "report.md")
 
     def files(self, report: Report, slug: str) -> harness.Files:
         blocks = [
@@ -30,10 +31,17 @@ class Markdown(harness.Writer):
         yield f"tables/{slug}.md", "\n\n".join(blocks) + "\n"
 
     def summary(
-        self, title: str, titles: Mapping[str, str], read: Callable[[str], str]
+        self,
+        title: str,
+        notes: Sequence[str],
+        titles: Mapping[str, str],
+        read: Callable[[str], str],
     ) -> harness.Files:
         sections = [read(f"tables/{slug}.md") for slug in titles]
-        yield "report.md", "\n".join([f"# {escape(title)}\n", *sections])
+        yield (
+            "report.md",
+            "\n".join([f"# {escape(title)}\n", *(f"{escape(n)}\n" for n in notes), *sections]),
+        )
 
 
 def escape(text: str) -> str:

@@ -15,7 +15,8 @@ def terminal(report: Report, width: int | None) -> str:
     blocks = [bold(report.heading)]
     for table in tables_of(report):
         blocks += _panels(table, bold, width)
-    lines = [textwrap.fill(printable(note), width) if width else note for note in notes_of(report)]
+    notes = map(printable, notes_of(report))
+    lines = [textwrap.fill(note, width) if width else note for note in notes]
     return "\n\n".join([*blocks, "\n".join(lines)]) + "\n"
 
 

@@ -13,6 +13,7 @@ class Trec(harness.Writer):
     """
 
     name = "trec"
+    writes = ("trec/{slug}/*/fold*/qrels.txt", "trec/{slug}/*/fold*/*.seed*.run")
     on_request = True
 
     def files(self, report: Report, slug: str) -> harness.Files:

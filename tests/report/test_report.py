@@ -11,7 +11,7 @@ from support import SUITE, prepared, run, split_with, suite, value, write
 
 import harness
 from harness.report import Report
-from harness.report.folder import read_results
+from harness.report.stored import read_results
 from harness_plugins.writers.terminal import terminal
 
 

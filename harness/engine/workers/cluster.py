@@ -1,14 +1,17 @@
 """Computes cells on a Dask cluster. Files go out to the workers, and finished cells come back."""
 
 import logging
+import os
 import shutil
 import sys
 import threading
+import time
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from distributed import (
@@ -17,7 +20,6 @@ from distributed import (
     Security,
     Worker,
     WorkerPlugin,
-    as_completed,
     get_worker,
 )
 from distributed.client import FutureCancelledError
@@ -32,7 +34,9 @@ from harness.engine.workers.pool import Endings, Pool
 from harness.plugin import registry, watch
 from harness.plugin.run import Epoch
 
-CONNECT_SECONDS = 10
+CONNECT_SECONDS, POLL_SECONDS = 10, 1
+PATIENCE, PATIENCE_SECONDS = "HARNESS_CLUSTER_WAIT", 600
+LOST = "the cluster was lost; finished cells are cached"
 log = logging.getLogger("harness")
 
 
@@ -62,15 +66,27 @@ def _has_no_traceback(record: logging.LogRecord) -> bool:
     return not record.exc_info
 
 
+def _patience() -> float:
+    try:
+        return float(os.environ.get(PATIENCE, PATIENCE_SECONDS))
+    except ValueError:
+        raise InputError(f"{PATIENCE} should be a number of seconds") from None
+
+
+def _within(ended: SimpleQueue[Any], seconds: float) -> Any:
+    with suppress(Empty):
+        return ended.get(timeout=seconds)
+
+
 @dataclass
 class Cluster(Pool):
     client: Any
     run_id: str = field(default_factory=lambda: f"harness-{uuid.uuid4().hex}")
     sent: dict[Path, str] = field(default_factory=dict)  # each file, and the name of its delivery
+    had_workers: bool = False
 
     def run(self, jobs: Sequence[Job]) -> Endings:
-        if not self.client.nthreads():
-            log.info("waiting for the cluster's first worker")
+        self.had_workers |= self._has_workers()
         payload = Payload.of(jobs, self.plugin_files)
         for file in payload.files - set(self.sent):
             self.sent[file] = f"{self.run_id}-{len(self.sent)}"
@@ -81,7 +97,7 @@ class Cluster(Pool):
             for place, job in enumerate(jobs)
         }
         killed = []
-        for future in as_completed(futures, loop=self.client.loop):
+        for future in self._ended(list(futures)):
             job = futures.pop(future)
             try:
                 done, content = future.result()
@@ -89,12 +105,40 @@ class Cluster(Pool):
                 killed.append(job)
                 continue
             except FutureCancelledError as error:
-                raise ClusterError("the cluster was lost; finished cells are cached") from error
+                raise ClusterError(LOST) from error
             if isinstance(done.ending, Path):
                 write(path := job.folder / done.ending.name, content)
                 done = replace(done, ending=path)
             yield replace(done, job=job)
         return killed
+
+    def _ended(self, futures: list[Any]) -> Iterator[Any]:
+        """Each as it ends. A queue may take any time to give the first worker, but not the next."""
+        ended: SimpleQueue[Any] = SimpleQueue()
+        for future in futures:
+            future.add_done_callback(ended.put)
+        limit, idle_since = _patience(), None
+        for _ in futures:
+            while (future := _within(ended, POLL_SECONDS)) is None:
+                if self._has_workers():
+                    self.had_workers, idle_since = True, None
+                elif idle_since is None:
+                    idle_since = time.monotonic()
+                    lost = f"the cluster has lost all its workers; waiting {limit:g} s for another"
+                    log.warning(lost if self.had_workers else "waiting for the first worker")
+                elif self.had_workers and time.monotonic() - idle_since > limit:
+                    raise ClusterError(
+                        f"the cluster has had no worker for {limit:g} s (see {PATIENCE}); "
+                        "finished cells are cached"
+                    )
+            self.had_workers, idle_since = True, None
+            yield future
+
+    def _has_workers(self) -> bool:
+        try:
+            return bool(self.client.nthreads())
+        except (OSError, RuntimeError, AttributeError) as error:  # as a client that has closed does
+            raise ClusterError(LOST) from error
 
     def hear(self, event: tuple[float, dict[str, Any]]) -> None:
         self.on_epoch(CellName(**event[1]["cell"]), Epoch(**event[1]["epoch"]))

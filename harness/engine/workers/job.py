@@ -8,8 +8,9 @@ from pathlib import Path
 
 from harness.base.errors import StorageError, explain
 from harness.data.result import CellName, Failure
+from harness.data.seeding import seed_globals
 from harness.engine import cache
-from harness.engine.cell import Cell, compute
+from harness.engine.cell import Cell, compute, guarded
 from harness.engine.environment import environment
 from harness.engine.fingerprints import Fingerprints
 from harness.engine.keys import cell_key
@@ -46,9 +47,10 @@ def attempt(job: Job, on_epoch: OnEpoch, fingerprints: Fingerprints) -> Done:
     )
     try:
         if (key := cell_key(job.cell, fingerprints)).digest == job.key:
-            with watching(key.paths):
-                arrays, training = compute(job.cell, lambda epoch: on_epoch(job.name, epoch))
-            training = replace(training, environment=environment(job.cell.device, job.cell.threads))
+            cell = job.cell
+            with seed_globals(cell.seed or 0, key.libraries), watching(key.paths), guarded(cell):
+                arrays, training = compute(cell, lambda epoch: on_epoch(job.name, epoch))
+            training = replace(training, environment=environment(cell.device, cell.threads))
             facts = {"name": asdict(job.name), "training": asdict(training)}
             ending = cache.store(job.folder, key, arrays, **facts)
     except StorageError:

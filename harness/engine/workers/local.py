@@ -61,7 +61,7 @@ class Processes(Pool):
 
 def default_workers(jobs: Sequence[Job]) -> int:
     """One for each core, as far as memory goes. A GPU takes one cell at a time."""
-    if jobs[0].cell.device != "cpu":
+    if any(job.cell.device != "cpu" for job in jobs):
         return 1
     largest = max(file.stat().st_size for file in {job.cell.prepared for job in jobs})
     by_memory = int(_free_memory() // (WORKER_BYTES + TIMES_THE_DATA * largest))
