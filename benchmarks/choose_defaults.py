@@ -75,6 +75,17 @@ RATING_TRIALS = {
     "user-knn": grid(k=(20, 40, 80), shrink=(10, 50)),
     "item-knn": grid(k=(20, 40, 80), shrink=(10, 50)),
 }
+TOP_N_TRIALS = {
+    "rp3beta": grid(alpha=(0.3, 0.6, 1), beta=(0.3, 0.6)),
+    "puresvd": grid(dim=(8, 16, 32, 64, 128, 256)),
+    "ials": grid(alpha=(2, 6, 20), l2=(30, 100)),
+    "slim": grid(alpha=(0.003, 0.03, 0.3), l1_ratio=(0.001, 0.0001)),
+}
+VSTAN_TRIALS = [
+    {"position": decay, "distance": decay, "shared": decay, "idf": idf}
+    for decay in (1, 4, 16)
+    for idf in (0, 1)
+]
 
 # The task, its metric, the datasets with their split, and the trials.
 SEARCHES = [
@@ -86,6 +97,8 @@ SEARCHES = [
         SESSION_TRIALS,
     ),
     ("next-item", "ndcg@10", ["cellphones"], "last-item", SEQUENCE_TRIALS),
+    ("next-item", "ndcg@10", ["cellphones", "gowalla-small"], "last-item", {"vstan": VSTAN_TRIALS}),
+    ("top-n", "ndcg@10", ["cellphones", "movielens"], "random", TOP_N_TRIALS),
     ("rating", "rmse", ["amazon", "movielens"], "random", RATING_TRIALS),
 ]
 

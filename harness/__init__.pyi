@@ -8,6 +8,7 @@ from .base.errors import HarnessError as HarnessError
 from .base.errors import InputError as InputError
 from .base.errors import ModelError as ModelError
 from .base.errors import suggest as suggest
+from .base.memory import free_memory as free_memory
 from .base.params import Params as Params
 from .base.params import Recipes as Recipes
 from .base.params import param as param

@@ -1,10 +1,49 @@
-"""Ratings as sparse matrices, and the products that factor models take of them."""
+"""Events and ratings as sparse matrices, and the products that factor models take of them."""
 
 import numpy as np
 from numba import njit
 from scipy import sparse
 
 import harness
+
+
+def binary(lists: harness.Ragged, n_items: int) -> sparse.csr_array:
+    """1 where a list holds an item, however often."""
+    # With 32-bit indices, which the loops of `products` read without a copy.
+    offsets = lists.offsets.astype(np.int32 if len(lists.values) < 2**31 else np.int64)
+    entries = np.ones(len(lists.values), np.float32), lists.values.astype(np.int32), offsets
+    matrix = sparse.csr_array(entries, (len(lists), n_items))
+    matrix.sum_duplicates()
+    matrix.data[:] = 1
+    return matrix
+
+
+def known(queries: harness.Queries) -> sparse.csr_array:
+    """x: 1 for each item of a query's history and context."""
+    return binary(queries.sequence, queries.n_items)
+
+
+def scaled(
+    matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndarray | None = None
+) -> sparse.csr_array:
+    """Each entry times a number for its row, and perhaps one for its column."""
+    values = matrix.data * rows.astype(matrix.dtype).repeat(np.diff(matrix.indptr))
+    if columns is not None:
+        values *= columns.astype(matrix.dtype)[matrix.indices]
+    return sparse.csr_array((values, matrix.indices.copy(), matrix.indptr.copy()), matrix.shape)
+
+
+def degrees(x: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
+    """The entries in each row and in each column, or 1 for none, so that they can divide."""
+    counts = np.diff(x.indptr), np.bincount(x.indices, minlength=x.shape[1])
+    rows, columns = (np.maximum(each, 1).astype(np.float32) for each in counts)
+    return rows, columns
+
+
+def summing_to_one(matrix: sparse.csr_array) -> sparse.csr_array:
+    """Each row over its sum."""
+    sums = matrix.sum(axis=1)
+    return scaled(matrix, 1 / np.where(sums > 0, sums, 1))
 
 
 def by_user(train: harness.Interactions, values: np.ndarray) -> sparse.csr_array:

@@ -9,7 +9,7 @@ from scipy import sparse
 import harness
 
 CHUNK = 1 << 20  # possible neighbours held at once
-PEARSON, COSINE, DOT = range(3)
+PEARSON, COSINE, DOT, MSD = range(4)
 
 # For subjects, possible neighbours, and those neighbours' entries in the matrix: their similarity,
 # or NaN for one that is no neighbour. Equal subjects come together.
@@ -108,7 +108,9 @@ def _overlap(
                     xx, yy, xy = xx + x * x, yy + y * y, xy + x * y
             if kind == PEARSON:
                 xx, yy, xy = n * xx - sum_x**2, n * yy - sum_y**2, n * xy - sum_x * sum_y
-            if kind != DOT:
+            if kind == MSD:  # 1 / (1 + the mean squared difference)
+                xy = n / (n + xx + yy - 2 * xy) * n / (n + shrink) if n else 0.0
+            elif kind != DOT:
                 xy = xy / np.sqrt(xx * yy) * n / (n + shrink) if min(xx, yy) > 1e-9 else 0.0
             known[other], known_for[other] = xy, one
         found[pair] = known[other]

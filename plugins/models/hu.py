@@ -6,10 +6,10 @@ import harness
 from harness import param
 from harness_plugins.common.matrices import pair_dots
 from harness_plugins.common.traits import TraitParams, big_five
-from harness_plugins.models.user_knn import UserKnn
+from harness_plugins.models.user_knn import UserNeighbours
 
 
-class Hu(UserKnn):
+class Hu(UserNeighbours):
     """User-kNN with personality in its similarity (Hu and Pu 2011; Yakhchi, eq. 4.7).
 
         sim = alpha (correlation of co-rated items) + (1 - alpha) (correlation of the five traits)
@@ -21,7 +21,7 @@ class Hu(UserKnn):
     name = "hu"
     deterministic = True
 
-    class Params(TraitParams, UserKnn.Params):
+    class Params(TraitParams, UserNeighbours.Params):
         alpha: float = param(0.5, "the weight of ratings", ge=0, le=1)
         shrink: float = param(0, "damps a correlation that rests on few items", ge=0)
 

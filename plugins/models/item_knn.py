@@ -1,13 +1,13 @@
 from abc import abstractmethod
+from collections.abc import Mapping
 
 import numpy as np
-from numba import njit
+from scipy import sparse
 
 import harness
 from harness import param
-from harness_plugins.common import matrices, neighbours
-
-Lists = tuple[np.ndarray, np.ndarray]  # offsets and values
+from harness_plugins.common import matrices, neighbours, products, similarity
+from harness_plugins.common.similarity import SimilarityParams
 
 
 class ItemNeighbours(harness.RatingModel, harness.Ranker):
@@ -40,23 +40,35 @@ class ItemKnn(ItemNeighbours):
     similar items: by the cosine of user-centred ratings over the n common raters, times
     n / (n + shrink).
 
-    To rank, it needs no ratings: s(j) is the sum, over the user's items i, of the cosine of the
-    sets of users of i and j, shrunk in the same way. It is not divided by the weights, which would
-    make every score 1. Ties fall by popularity.
+    To rank, it needs no ratings (Deshpande and Karypis 2004). Y is the binary matrix X, perhaps
+    weighted; c = Y'Y, and q is the diagonal of c. Each candidate j keeps its k nearest other items:
+
+        w_ij = c_ij / (q_j^a q_i^(1 - a) + shrink),   s(j) = sum over i of y_i w_ij
+
+    Cosine is a = 1/2, and Jaccard divides by q_i + q_j - c_ij + shrink. TF-IDF weighs a user by
+    log(items / (1 + n_u)), and BM25 also discounts popular items. With `average`, a candidate's
+    weights sum to 1 and s(j) = m_j + sum of (y_i - m_i) w_ij, where m is the mean row of Y.
+
+    The published recipe has the defaults of Ferrari Dacrema et al.'s code (2021).
     """
 
     name = "item-knn"
     deterministic = True
 
-    class Params(ItemNeighbours.Params):
-        shrink: float = param(10, "damps a similarity that rests on few users", ge=0)
-
-        search_space = {"k": {"int": [5, 100]}, "shrink": {"log": [1, 200]}}
+    class Params(SimilarityParams, ItemNeighbours.Params):
+        average: bool = param(False, "rank as a rating is predicted, by a mean of deviations")
 
     def fit(self, train: harness.Interactions, run: harness.Run) -> None:
-        self.user_items = train.by_user.distinct().matrix(train.n_items)
-        self.item_users = self.user_items.T.tocsr()
-        self.popularity = 1e-9 * train.item_counts() / len(train)
+        p, x = self.params, matrices.binary(train.by_user, train.n_items)
+        self.item_weights = similarity.item_weights(x, p)
+        y = similarity.weighted(x, self.item_weights, p)
+        items, own = y.T.tocsr(), np.arange(train.n_items)
+        nearest = similarity.neighbours_of(items, y, similarity.squares(items), own, p)
+        self.base = similarity.tie_breaks(train, p)
+        if p.average:
+            nearest, m = matrices.summing_to_one(nearest), y.mean(axis=0)
+            self.base += m - nearest @ m
+        self.weights = nearest.T.tocsr()
         if train.has_ratings:
             self.fit_ratings(train)
             user_means = harness.mean_by(train.users, train.ratings, train.n_users)
@@ -68,42 +80,15 @@ class ItemKnn(ItemNeighbours):
         )
 
     def score(self, queries: harness.Queries) -> np.ndarray:
-        known = queries.sequence.distinct().matrix(queries.n_items)
-        scores = np.tile(self.popularity, (len(queries), 1))
-        queries_of, users_of, items_of = (
-            (m.indptr, m.indices) for m in (known.T.tocsr(), self.item_users, self.user_items)
-        )
-        _add_similarities(scores, queries_of, users_of, items_of, float(self.params.shrink))
-        return scores
+        y = similarity.weighted(matrices.known(queries), self.item_weights, self.params)
+        return products.dense(y, self.weights, np.tile(self.base, (len(queries), 1)))
 
-
-@njit(cache=True)
-def _add_similarities(
-    scores: np.ndarray, queries_of: Lists, users_of: Lists, items_of: Lists, shrink: float
-) -> None:
-    """One item's similarities at a time, since those of all items may not fit in memory."""
-    n_items, lengths = scores.shape[1], np.sqrt(np.diff(users_of[0]))
-    common, others = np.zeros(n_items), np.empty(n_items + 1, np.uint32)
-    for item in range(n_items):
-        askers = _row(queries_of, item)
-        if len(askers) == 0:
-            continue
-        count = 0
-        for user in _row(users_of, item):
-            for other in _row(items_of, user):
-                others[count] = other
-                count += common[other] == 0
-                common[other] += 1
-        met = others[:count]
-        n = common[met]
-        alike = n / (lengths[item] * lengths[met]) * n / (n + shrink)
-        common[met] = 0
-        for query in askers:
-            for at in range(count):
-                scores[query, met[at]] += alike[at]
-
-
-@njit(cache=True)
-def _row(lists: Lists, row: int) -> np.ndarray:
-    offsets, values = lists
-    return values[offsets[row] : offsets[row + 1]]
+    def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        super().restore(state)
+        if "popularity" in state:  # saved by 0.1.0, with X in place of the weights
+            saved = vars(self)
+            c = sparse.csr_array(saved.pop("item_users") @ saved.pop("user_items"))
+            norms = np.maximum(c.diagonal(), 1) ** -0.5
+            c.data *= c.data / (c.data + self.params.shrink)
+            self.weights, self.item_weights = matrices.scaled(c, norms, norms), np.ones_like(norms)
+            self.base = saved.pop("popularity")

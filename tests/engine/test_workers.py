@@ -221,7 +221,7 @@ def test_two_runs_can_share_a_cache():
 )
 def test_the_default_jobs_suit_cores_and_memory(free_gb, threads, device, workers, monkeypatch):
     monkeypatch.setattr(local.loky, "cpu_count", lambda: 8)
-    monkeypatch.setattr(local, "_free_memory", lambda: free_gb * 1e9)
+    monkeypatch.setattr(local, "free_memory", lambda: free_gb * 1e9)
     os.truncate(write("data.npz", ""), 10**8)
     cell = SimpleNamespace(prepared=Path("data.npz"), threads=threads, device=device)
     assert local.default_workers([SimpleNamespace(cell=cell)]) == workers

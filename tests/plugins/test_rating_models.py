@@ -114,6 +114,19 @@ def test_user_neighbours(name, params, monkeypatch):
     assert_predicts(fitted(name, k=2, **params), equation)
 
 
+@pytest.mark.parametrize("centre", ["none", "biases"])
+def test_user_knn_by_mean_squared_difference(centre):
+    pairs = np.divmod(np.arange(USERS * ITEMS), ITEMS)
+    b = fitted("biases").predict(*pairs).reshape(R.shape) * (centre == "biases")
+
+    def equation(u, i):
+        raters = np.flatnonzero(RATED[:, i] & (RATED @ RATED[u]))
+        alike = [1 / (1 + np.nanmean((R[u] - R[v]) ** 2)) for v in raters]
+        return b[u, i] + nearest(alike, (R - b)[raters, i], 3)
+
+    assert_predicts(fitted("user-knn", k=3, shrink=0, agreement="msd", centre=centre), equation)
+
+
 def test_neighbours_tied_for_the_last_place_share_it():
     row = sparse.csr_array([[1.0, 2, 6, 100]])
     alike = np.array([0.9, 0.5, 0.5, 0.1])
@@ -150,20 +163,6 @@ def test_item_neighbours(name, params, alike):
         return means[i] + nearest([alike(i, j) for j in rated], (R[u] - means)[rated], 3)
 
     assert_predicts(fitted(name, k=3, **params), equation)
-
-
-@pytest.mark.parametrize("shrink", [0, 10])
-def test_ranking_by_item_knn(shrink):
-    unit, common = RATED / np.linalg.norm(RATED, axis=0), RATED.T.astype(int) @ RATED
-    alike = unit.T @ unit * common / np.maximum(common + shrink, 1)
-    np.testing.assert_allclose(fitted("item-knn", shrink=shrink).score(EVERYONE), RATED @ alike)
-
-
-def test_item_knn_ranks_by_popularity_where_it_knows_no_similar_item():
-    model = fitted("item-knn", TRAIN.keep(TRAIN.items != 4))
-    scores = model.score(harness.Queries.from_lists([0], [[[4]]], [[]], ITEMS))[0]
-    counts = RATED.sum(axis=0) * (np.arange(ITEMS) != 4)
-    np.testing.assert_array_equal(scores[:, None] > scores, counts[:, None] > counts)
 
 
 def test_ranking_by_tfidf():

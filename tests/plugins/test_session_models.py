@@ -315,6 +315,13 @@ def test_ease_refuses_what_would_not_fit_unless_it_is_given_fewer_items():
     assert np.flatnonzero(scores.any(axis=0)).tolist() == [1, 2, 3]
 
 
+def test_ease_takes_the_memory_that_is_free(monkeypatch):
+    monkeypatch.setattr(harness, "free_memory", lambda: 300)
+    with pytest.raises(harness.ModelError, match="this machine has too little free"):
+        fitted("ease")
+    assert fitted("ease", max_items=8).score(QUERIES).any()
+
+
 def test_hybrid():
     def standard(name):
         scores = fitted(name).score(QUERIES)

@@ -11,8 +11,9 @@ MODELS.remove("external")  # it answers from a file, and has tests of its own
 LEARNS = {
     "": "random global-mean",
     "popularity": "top trending",
-    "user": "personal-top bpr item-knn tfidf",
-    "context": "cooccurrence session-knn ease gru4rec narm sasrec sequential-rules transe",
+    "user": "personal-top bpr item-knn tfidf user-knn rp3beta ials slim gf-cf puresvd "
+    "tifu-knn up-cf",
+    "context": "cooccurrence session-knn ease gru4rec narm sasrec sequential-rules transe vstan",
     "user context": "das shan hrm fpmc fossil caser can means hybrid transrec transfm hiertrans",
     "user-bias": "user-mean biases",
     "item-bias": "item-mean biases",
@@ -60,7 +61,8 @@ def test_an_ablation_loses_what_it_removes(name, kept, lost, params):
     "name", [name for name in MODELS if getattr(plugin("model", name).Params, "published", None)]
 )
 def test_the_published_recipe_trains(name):
-    checks.check_save_and_load(plugin("model", name), recipe="published", epochs=1)
+    short = {"epochs": 1} if is_trained(name) else {}
+    checks.check_save_and_load(plugin("model", name), recipe="published", **short)
 
 
 class Sound(harness.Ranker):

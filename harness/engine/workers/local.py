@@ -6,15 +6,15 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor, as_completed
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any
 
 import loky
-import psutil
 
+from harness.base.memory import free_memory
 from harness.engine.fingerprints import Fingerprints
 from harness.engine.workers.job import Done, Job, OnEpoch, attempt
 from harness.engine.workers.pool import Endings, Pool
@@ -22,7 +22,6 @@ from harness.plugin import registry
 
 # What a worker is taken to need: so much, and a multiple of the prepared dataset's file.
 WORKER_BYTES, TIMES_THE_DATA = 1e9, 8
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 @dataclass
@@ -64,15 +63,8 @@ def default_workers(jobs: Sequence[Job]) -> int:
     if any(job.cell.device != "cpu" for job in jobs):
         return 1
     largest = max(file.stat().st_size for file in {job.cell.prepared for job in jobs})
-    by_memory = int(_free_memory() // (WORKER_BYTES + TIMES_THE_DATA * largest))
+    by_memory = int(free_memory() // (WORKER_BYTES + TIMES_THE_DATA * largest))
     return max(1, min(int(loky.cpu_count()) // jobs[0].cell.threads, by_memory))
-
-
-def _free_memory() -> float:
-    free = float(psutil.virtual_memory().available)
-    with suppress(OSError, ValueError):  # not in a container, or in one with no limit
-        free = min(free, int(_CONTAINER_LIMIT.read_text()) - psutil.Process().memory_info().rss)
-    return free
 
 
 @contextmanager
