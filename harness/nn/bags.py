@@ -84,7 +84,12 @@ class Bags:
         return self.sum(vectors) / self.lengths.clamp(min=1)[:, None]
 
     def max(self, vectors: Tensor) -> Tensor:
-        return functional.embedding_bag(self.index, vectors, self._starts, mode="max")
+        """Lists x dim: the largest of each entry."""
+        if vectors.is_cpu:  # quicker, but on CUDA its gradient is not deterministic
+            return functional.embedding_bag(self.index, vectors, self._starts, mode="max")
+        members, zeros = self.spread(vectors), vectors.new_zeros(len(self), vectors.shape[1])
+        owners = self.owner[:, None].expand_as(members)
+        return zeros.scatter_reduce(0, owners, members, "amax", include_self=False)
 
     def dot(self, vectors: Tensor, queries: Tensor) -> Tensor:
         """For each member, its vector times its list's query."""
@@ -104,10 +109,11 @@ class Bags:
 
     def padded(self, vectors: Tensor, length: int) -> Tensor:
         """Lists x length x dim: the last members of each list, with zeros on the left."""
-        recent = self.lists.holding(self._index).last(length)
-        grid = np.full((len(self), length), len(vectors))
-        grid[recent.rows, length - recent.lengths[recent.rows] + recent.places] = recent.values
-        return self._gather(vectors, grid)
+        return self._gather(vectors, _grid(self.lists.holding(self._index), length, len(vectors)))
+
+    def padded_ids(self, length: int, padding: int) -> Tensor:
+        """Lists x length: the last ids of each list, with `padding` on the left."""
+        return tensor(_grid(self.lists, length, padding), self.device)
 
     def windows(self, vectors: Tensor, width: int) -> Tensor:
         """For each member, the `width` vectors around it side by side, with zeros past the ends."""
@@ -149,6 +155,12 @@ class Bags:
             queries, vectors, self.index, self._starts, self.owner, 0
         )
         return products
+
+
+def _grid(lists: Ragged, length: int, padding: int) -> np.ndarray:
+    recent, grid = lists.last(length), np.full((len(lists), length), padding)
+    grid[recent.rows, length - recent.lengths[recent.rows] + recent.places] = recent.values
+    return grid
 
 
 def _bag_sums(index: Tensor, rows: Tensor, starts: Tensor, weights: Tensor) -> Tensor:

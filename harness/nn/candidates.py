@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from harness.data.ragged import Ragged
 from harness.nn.bags import Bags
@@ -13,16 +14,22 @@ from harness.nn.device import tensor
 from harness.nn.layers import Embedding
 from harness.nn.products import linear, product, product_gradients
 
+# A row for each item, and perhaps more after them.
+Table = Embedding | torch.nn.Embedding | Tensor
+
 
 class Candidates(ABC):
     """Each example has a row of candidates: all items, or its target and then its negatives."""
 
     device: torch.device
     ids: Tensor  # the items in play
+    width: int  # how many each example has
 
-    def rows(self, table: Embedding) -> Tensor:
+    def rows(self, table: Table) -> Tensor:
         """The table's row for each of `ids`. Work out from them what `dot` takes."""
-        rows: Tensor = table(self.ids)
+        rows: Tensor = (
+            table.index_select(0, self.ids) if isinstance(table, Tensor) else table(self.ids)
+        )
         return rows
 
     @abstractmethod
@@ -33,12 +40,18 @@ class Candidates(ABC):
     def _row_numbers(self, examples: np.ndarray, columns: np.ndarray) -> np.ndarray: ...
 
     @abstractmethod
-    def _among(self, lists: Ragged, list_of: np.ndarray) -> np.ndarray: ...
+    def _columns(self, lists: Ragged, list_of: np.ndarray) -> Ragged: ...
+
+    def columns(self, lists: Ragged, list_of: np.ndarray | None = None) -> Ragged:
+        """For each example, the columns of the candidates in its list, `lists[list_of[example]]`."""
+        return self._columns(lists, np.arange(len(lists)) if list_of is None else list_of)
 
     def among(self, lists: Ragged, list_of: np.ndarray | None = None) -> np.ndarray:
-        """Examples x candidates: whether it is in the example's list, `lists[list_of[example]]`."""
-        list_of = np.arange(len(lists)) if list_of is None else list_of
-        return self._among(lists, list_of)
+        """`columns`, as a mask of examples x candidates."""
+        columns = self.columns(lists, list_of)
+        found = np.zeros((len(columns), self.width), bool)
+        found[columns.rows, columns.values] = True
+        return found
 
     def pairs(self, chosen: np.ndarray) -> tuple[Bags, Tensor, Tensor]:
         """Some of examples x candidates, as bags whose ids are numbers in `rows`.
@@ -50,24 +63,24 @@ class Candidates(ABC):
         bags = Bags(lists, self.device)
         return bags, tensor(columns, self.device), self.ids[bags.ids]
 
-    def closeness(self, points: Tensor, table: Embedding, bias: Embedding | None = None) -> Tensor:
+    def closeness(self, points: Tensor, table: Table, bias: Table | None = None) -> Tensor:
         """Minus the squared distance to an item table, plus a bias, by one matrix product."""
         vectors = self.rows(table)
         offsets = -vectors.square().sum(1) + (0 if bias is None else self.rows(bias)[:, 0])
         return self.dot(2 * points, vectors, offsets).sub_(points.square().sum(1, keepdim=True))
 
-    def score(self, queries: Tensor, table: Embedding, bias: Embedding | None = None) -> Tensor:
+    def score(self, queries: Tensor, table: Table, bias: Table | None = None) -> Tensor:
         """The usual last step: a dot product with an item table, plus an item bias."""
         return self.dot(queries, self.rows(table), None if bias is None else self.rows(bias)[:, 0])
 
 
 class AllItems(Candidates):
     def __init__(self, n_items: int, device: torch.device) -> None:
-        self.n_items, self.device = n_items, device
+        self.width, self.device = n_items, device
         self.ids = torch.arange(n_items, device=device)
 
-    def rows(self, table: Embedding) -> Tensor:
-        return table.weight
+    def rows(self, table: Table) -> Tensor:
+        return (table if isinstance(table, Tensor) else table.weight)[: self.width]
 
     def dot(self, queries: Tensor, vectors: Tensor, bias: Tensor | None = None) -> Tensor:
         return linear(queries, vectors, bias)
@@ -75,10 +88,8 @@ class AllItems(Candidates):
     def _row_numbers(self, examples: np.ndarray, columns: np.ndarray) -> np.ndarray:
         return columns
 
-    def _among(self, lists: Ragged, list_of: np.ndarray) -> np.ndarray:
-        found = np.zeros((len(lists), self.n_items), bool)
-        found[lists.rows, lists.values] = True
-        return np.asarray(found[list_of])
+    def _columns(self, lists: Ragged, list_of: np.ndarray) -> Ragged:
+        return lists.take(list_of)
 
 
 class SharedNegatives(Candidates):
@@ -87,6 +98,7 @@ class SharedNegatives(Candidates):
     def __init__(self, targets: np.ndarray, negatives: np.ndarray, device: torch.device) -> None:
         self.targets, self.negatives, self.device = targets, np.sort(negatives), device
         self.ids = tensor(np.concatenate([targets, self.negatives]), device)
+        self.width = 1 + len(negatives)
 
     def dot(self, queries: Tensor, vectors: Tensor, bias: Tensor | None = None) -> Tensor:
         scores: Tensor = _SharedScores.apply(queries, vectors, bias)  # type: ignore[no-untyped-call]
@@ -95,15 +107,20 @@ class SharedNegatives(Candidates):
     def _row_numbers(self, examples: np.ndarray, columns: np.ndarray) -> np.ndarray:
         return np.where(columns == 0, examples, len(self.targets) + columns - 1)
 
-    def _among(self, lists: Ragged, list_of: np.ndarray) -> np.ndarray:
-        size = max(self.negatives[-1], lists.values.max(initial=0)) + 1
-        column = np.zeros(size, np.int32)
-        column[self.negatives] = np.arange(1, len(self.negatives) + 1)
-        found = np.zeros((len(lists), 1 + len(self.negatives)), bool)
-        found[lists.rows, column[lists.values]] = True
-        found = found[list_of]
-        found[:, 0] = Ragged(self.targets, np.arange(len(found) + 1)).is_in(lists, list_of)
-        return np.asarray(found)
+    def _columns(self, lists: Ragged, list_of: np.ndarray) -> Ragged:
+        negatives = self.negatives  # in order, and perhaps with repeats
+        drawn = np.zeros(max(negatives[-1], lists.values.max(initial=0)) + 1, bool)
+        drawn[negatives] = True
+        hits = lists.keep(drawn[lists.values])
+        runs = Ragged.ranges(*(negatives.searchsorted(hits.values, s) for s in ("left", "right")))
+        columns = Ragged(runs.values + 1, runs.offsets[hits.offsets]).take(list_of)
+        targets = Ragged(self.targets, np.arange(len(self.targets) + 1))
+        own = targets.holding(np.zeros_like(self.targets)).keep(targets.is_in(lists, list_of))
+        return own.then(columns)
+
+    def of_negatives(self, values: Tensor) -> Tensor:
+        """From a value for each item, one for each candidate, with 0 for the target."""
+        return functional.pad(values[self.ids[len(self.targets) :]], (1, 0))
 
 
 class _SharedScores(torch.autograd.Function):
@@ -137,15 +154,19 @@ class OwnNegatives(Candidates):
     def __init__(self, targets: np.ndarray, negatives: np.ndarray, device: torch.device) -> None:
         self.items, self.device = np.column_stack([targets, negatives]), device
         self.ids = tensor(self.items.ravel(), device)
+        self.width = self.items.shape[1]
 
     def dot(self, queries: Tensor, vectors: Tensor, bias: Tensor | None = None) -> Tensor:
         products = (vectors.view(*self.items.shape, -1) * queries[:, None]).sum(2)
         return products if bias is None else products + bias.view(self.items.shape)
 
     def _row_numbers(self, examples: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        return np.asarray(examples * self.items.shape[1] + columns)
+        return np.asarray(examples * self.width + columns)
 
-    def _among(self, lists: Ragged, list_of: np.ndarray) -> np.ndarray:
-        width = self.items.shape[1]
-        own = Ragged(self.items.ravel(), np.arange(len(self.items) + 1) * width)
-        return own.is_in(lists, list_of).reshape(self.items.shape)
+    def _columns(self, lists: Ragged, list_of: np.ndarray) -> Ragged:
+        own = Ragged(self.items.ravel(), np.arange(len(self.items) + 1) * self.width)
+        return own.holding(own.places).keep(own.is_in(lists, list_of))
+
+    def of_negatives(self, values: Tensor) -> Tensor:
+        """From a value for each item, one for each candidate, with 0 for the target."""
+        return functional.pad(values[self.ids.view(self.items.shape)[:, 1:]], (1, 0))

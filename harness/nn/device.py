@@ -9,6 +9,8 @@ import torch
 
 # With ordinary pages, making a large tensor takes longer than computing it.
 os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+# cuBLAS is deterministic only with a fixed workspace, which it reads when it starts.
+os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
 
 
 def has_cuda() -> bool:
@@ -16,17 +18,31 @@ def has_cuda() -> bool:
 
 
 def tensor(array: np.ndarray, device: torch.device) -> torch.Tensor:
+    """An array on the device. On the CPU it shares the array's memory."""
     # torch has no read-only tensors, so it gets a copy of a read-only array.
-    return torch.from_numpy(np.require(array, requirements=["C", "W"])).to(device)
+    on_host = torch.from_numpy(np.require(array, requirements=["C", "W"]))
+    return on_host.to(device, non_blocking=True)
 
 
 @contextmanager
-def working(threads: int) -> Iterator[None]:
+def reproducible(device: torch.device | str) -> Iterator[None]:
+    """Off the CPU, torch takes its deterministic kernels, and warns where it has none."""
+    before = torch.get_deterministic_debug_mode()
+    torch.set_deterministic_debug_mode(max(before, int(torch.device(device).type != "cpu")))
+    try:
+        yield
+    finally:
+        torch.set_deterministic_debug_mode(before)
+
+
+@contextmanager
+def working(threads: int, device: torch.device) -> Iterator[None]:
     before = torch.get_num_threads()
     torch.set_num_threads(threads)
     torch.set_flush_denormal(True)  # denormals, which Adam's moments decay into, are very slow
     try:
-        yield
+        with reproducible(device):
+            yield
     finally:
         torch.set_flush_denormal(False)
         torch.set_num_threads(before)

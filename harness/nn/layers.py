@@ -9,9 +9,11 @@ from harness.nn.products import linear
 
 
 class Embedding(nn.Module):
-    """A table of which a step reads, and the trainer updates, only some rows."""
+    """A table of vectors, drawn from N(0, std). Call it with ids, or use its `weight` whole.
 
-    weight: Tensor
+    The kit's optimiser updates only the rows that a step has read. To any other it is an ordinary
+    layer.
+    """
 
     def __init__(
         self,
@@ -23,20 +25,24 @@ class Embedding(nn.Module):
         unit_ball: bool = False,
     ) -> None:
         super().__init__()
-        self.register_buffer("weight", torch.randn(rows, dim) * std)
+        self.weight = nn.Parameter(torch.randn(rows, dim) * std)
         self.penalised = penalised  # whether `l2` applies
         self.unit_ball = unit_ball  # whether a step leaves each row no longer than 1
-        self.reads: list[tuple[Tensor, Tensor]] = []
+        self.reads: list[tuple[Tensor, Tensor]] | None = None  # ids and rows, for that optimiser
 
     @classmethod
     def bias(cls, rows: int) -> "Embedding":
+        """One number for each row, which starts at 0 and has no penalty."""
         return cls(rows, 1, std=0.0, penalised=False)
 
     def forward(self, ids: Tensor) -> Tensor:
-        rows = self.weight.index_select(0, ids.flatten())
-        if self.training and torch.is_grad_enabled():
-            self.reads.append((ids.flatten(), rows.requires_grad_()))
-        return rows.view(*ids.shape, self.weight.shape[1])
+        weight, flat = self.weight, ids.flatten()
+        if self.reads is not None and weight.requires_grad and torch.is_grad_enabled():
+            rows = weight.detach().index_select(0, flat).requires_grad_()
+            self.reads.append((flat, rows))
+        else:
+            rows = weight.index_select(0, flat)
+        return rows.view(*ids.shape, weight.shape[1])
 
 
 def uniform(*shape: int) -> nn.Parameter:
@@ -46,7 +52,7 @@ def uniform(*shape: int) -> nn.Parameter:
 
 
 class Linear(nn.Module):
-    """A dense layer, for a matrix of examples x inputs."""
+    """A dense layer, from ... x inputs to ... x outputs."""
 
     def __init__(
         self, inputs: int, outputs: int, *, bias: bool = True, std: float | None = None

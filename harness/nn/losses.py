@@ -4,11 +4,13 @@ It returns the mean loss and its gradient. Autograd would make several times as 
 the scores, which are the largest array of a step.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
 
+Formula = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
 TINY = torch.finfo(torch.float32).tiny
 
 
@@ -35,12 +37,15 @@ def hinge(scores: Tensor, ignored: Tensor) -> tuple[Tensor, Tensor]:
     return _pairwise(shortfalls.sum(), shortfalls.sign_())
 
 
-def bce(scores: Tensor, ignored: Tensor) -> tuple[Tensor, Tensor]:
+def bce(scores: Tensor, ignored: Tensor, weight: float = 1.0) -> tuple[Tensor, Tensor]:
+    """`weight` is that of the target's term, which gBCE lowers."""
     right = (-scores).sigmoid_()
     right[:, 0] = scores[:, 0].sigmoid()
     right.view(-1)[ignored] = 1
     slopes = (1 - right).mul_(1 / len(scores))
-    slopes[:, 0] *= -1
+    slopes[:, 0] *= -weight
+    if weight != 1:
+        right[:, 0] **= weight
     return _surprise(right) / len(scores), slopes
 
 
@@ -55,22 +60,29 @@ def _pairwise(total: Tensor, slopes: Tensor) -> tuple[Tensor, Tensor]:
     return total / pairs, slopes.mul_(1 / pairs)
 
 
-LOSSES = {"softmax": softmax, "bpr": bpr, "bce": bce, "hinge": hinge}
+LOSSES: dict[str, Formula] = {
+    "softmax": softmax,
+    "bpr": bpr,
+    "bce": bce,
+    "gbce": bce,
+    "hinge": hinge,
+}
 
 
-def mean_loss(name: str, scores: Tensor, ignored: Tensor) -> Tensor:
-    """A loss for `backward`. It may be added to others first, but not scaled."""
-    loss: Tensor = _Loss.apply(name, scores, ignored)  # type: ignore[no-untyped-call]
+def mean_loss(formula: Formula, scores: Tensor, ignored: Tensor) -> Tensor:
+    loss: Tensor = _Loss.apply(formula, scores, ignored)  # type: ignore[no-untyped-call]
     return loss
 
 
 class _Loss(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, name: str, scores: Tensor, ignored: Tensor) -> Tensor:
-        loss, slopes = LOSSES[name](scores.contiguous(), ignored)
+    def forward(ctx: Any, formula: Formula, scores: Tensor, ignored: Tensor) -> Tensor:
+        loss, slopes = formula(scores.contiguous(), ignored)
         ctx.save_for_backward(slopes)
         return loss
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor, None]:
-        return None, ctx.saved_tensors[0], None
+        [slopes] = ctx.saved_tensors
+        # The usual gradient is 1, which saves a pass. Only the CPU can look without waiting.
+        return None, slopes if grad.is_cpu and grad.item() == 1 else slopes * grad, None

@@ -1,13 +1,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from torch import Tensor, nn
 
+from harness.base.errors import ModelError
 from harness.data.interactions import Interactions
 from harness.nn.batch import Batch
 from harness.nn.candidates import Candidates
+from harness.nn.examples import TrainingBatch
+from harness.nn.objective import Objective
 
 
 class Network(nn.Module, ABC):
@@ -27,7 +31,17 @@ class Network(nn.Module, ABC):
         """Scores: examples x candidates."""
 
     def prepare(self, train: Interactions) -> None:
-        """Take what else is needed from the training data, before the first epoch."""
+        """Take what else is needed from the training data, before the first epoch.
+
+        What `forward` reads of it must be a buffer, dense or sparse, to be saved with the model.
+        """
+
+    def batch_loss(self, step: TrainingBatch, objective: Objective) -> Tensor:
+        """The mean loss of a step's examples: by default the objective's, of `forward`'s scores."""
+        if step.targets is None:
+            raise ModelError(f"{type(self).__name__} needs `batch_loss`: its examples lack targets")
+        score = partial(self, step.batch)
+        return objective.loss(score, step.targets, step.positives, step.batch.past_of)
 
     def extra_loss(self, rng: np.random.Generator) -> Tensor | float:
         """A term that each step adds to its batch's mean loss."""

@@ -13,7 +13,9 @@ _ROUND_ROWS = 128
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """`x @ weight.T + bias`, for a matrix `x`."""
+    """`x @ weight.T + bias`, along the last axis of `x`."""
+    if x.ndim != 2:
+        return linear(x.reshape(-1, x.shape[-1]), weight, bias).view(*x.shape[:-1], len(weight))
     if not _suits(x, weight):
         return functional.linear(x, weight, bias)
     result: Tensor = _Linear.apply(x, weight, bias)  # type: ignore[no-untyped-call]

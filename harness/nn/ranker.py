@@ -1,5 +1,6 @@
 """The one trainer."""
 
+import math
 from collections.abc import Mapping
 from functools import partial
 from typing import ClassVar
@@ -10,13 +11,14 @@ import torch
 from harness.data.interactions import Interactions
 from harness.data.queries import Queries
 from harness.nn.batch import Batch
-from harness.nn.candidates import AllItems, Candidates, OwnNegatives, SharedNegatives
-from harness.nn.device import seeded, tensor, working
-from harness.nn.examples import Examples
-from harness.nn.losses import mean_loss
+from harness.nn.candidates import AllItems
+from harness.nn.device import seeded, working
+from harness.nn.examples import EventExamples, Examples
 from harness.nn.network import Network
-from harness.nn.optimizer import Optimizer
+from harness.nn.objective import Objective
+from harness.nn.optimizer import Optimizer, TorchOptimizer
 from harness.nn.settings import TrainingParams
+from harness.nn.weights import load_weights, weights_of
 from harness.plugin.model import Ranker
 from harness.plugin.run import Run
 
@@ -28,25 +30,41 @@ class NeuralRanker(Ranker):
     """A model that is a `Network`, trained by gradient descent and stopped on validation."""
 
     architecture: ClassVar[type[Network]]
+    examples: ClassVar[type[Examples]] = EventExamples
     Params: ClassVar[type[TrainingParams]] = TrainingParams
 
     device = torch.device("cpu")
     threads = 1
 
+    def make_optimizer(self) -> torch.optim.Optimizer | None:
+        """Override to return one of torch's, over `self.network.parameters()`. None is the kit's."""
+        return None
+
+    def lr_factor(self, step: int, steps_per_epoch: int) -> float:
+        """The share of the learning rate at a step, counted from 0. Override for any schedule."""
+        warmup = round(self.params.warmup * steps_per_epoch)
+        if step < warmup:
+            return float((step + 1) / warmup)
+        done: float = (step - warmup) / max(self.params.epochs * steps_per_epoch - warmup, 1)
+        shares = {"constant": 1.0, "linear": 1 - done, "cosine": (1 + math.cos(math.pi * done)) / 2}
+        return shares[self.params.schedule]
+
     def fit(self, train: Interactions, run: Run) -> None:
-        self.device, self.threads = torch.device(run.device), run.threads
+        p, self.device, self.threads = self.params, torch.device(run.device), run.threads
         with seeded(int(run.rng.integers(2**62)), self.device):
-            self.network = self.architecture(self.params, train.n_users, train.n_items)
+            self.network = self.architecture(p, train.n_users, train.n_items)
             self.network.prepare(train)
             self.network.to(self.device)
-            examples = Examples(train, run.task, self.params, self.device)
-            optimizer = Optimizer(self.network, self.params, len(examples))
-            epoch = partial(self._epoch, examples, optimizer, run.rng)
-            run.train(self, epoch, self.params.epochs, self.params.patience, LEAST_EPOCHS)
+            examples = self.examples(train, run.task, p, self.device)
+            own, penalised = self.make_optimizer(), (self.network, p, len(examples))
+            optimizer = Optimizer(*penalised) if own is None else TorchOptimizer(own, *penalised)
+            objective = Objective(p, train, run.rng, self.device)
+            epoch = partial(self._epoch, examples, objective, optimizer)
+            run.train(self, epoch, p.epochs, p.patience, LEAST_EPOCHS, resume=[optimizer])
 
     def score(self, queries: Queries) -> np.ndarray:
         self.network.eval()
-        with working(self.threads), torch.no_grad():
+        with working(self.threads, self.device), torch.no_grad():
             everything = AllItems(self.network.n_items, self.device)
             scores: np.ndarray = (
                 self.network(Batch.of(queries, self.device), everything).cpu().numpy()
@@ -54,35 +72,27 @@ class NeuralRanker(Ranker):
         return scores
 
     def state(self) -> dict[str, np.ndarray]:
-        state = {name: value.cpu().numpy() for name, value in self.network.state_dict().items()}
-        return state | {"sizes": np.array([self.network.n_users, self.network.n_items])}
+        return weights_of(self.network) | {"sizes": np.array(self._sizes())}
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
-        weights = {name: torch.tensor(array) for name, array in state.items() if name != "sizes"}
-        with seeded(0, self.device):  # making a network draws numbers
-            self.network = self.architecture(self.params, *state["sizes"].tolist())
-        for name, buffer in self.network.named_buffers():  # `prepare` may have sized it by the data
-            buffer.resize_(weights[name].shape)
-        self.network.to(self.device).load_state_dict(weights)
+        # A trained network is kept, with all that `prepare` gave it.
+        if (sizes := state["sizes"].tolist()) != self._sizes():
+            with seeded(0, self.device):  # making a network draws numbers
+                self.network = self.architecture(self.params, *sizes).to(self.device)
+        load_weights(self.network, {name: a for name, a in state.items() if name != "sizes"})
 
-    def _epoch(self, examples: Examples, optimizer: Optimizer, rng: np.random.Generator) -> float:
+    def _sizes(self) -> list[int]:
+        return [self.network.n_users, self.network.n_items] if hasattr(self, "network") else []
+
+    def _epoch(
+        self, examples: Examples, objective: Objective, optimizer: Optimizer | TorchOptimizer
+    ) -> float:
         self.network.train()
-        total = torch.zeros((), device=self.device)
-        with working(self.threads):
-            for step in examples.epoch(rng):
-                batch, candidates = step.batch, self._draw(step.targets, rng)
-                ignored = candidates.among(step.positives, batch.past_of)
-                ignored[:, 0] = False
-                places = tensor(np.flatnonzero(ignored), self.device)
-                loss = mean_loss(self.params.loss, self.network(batch, candidates), places)
-                (loss + self.network.extra_loss(rng)).backward()
-                optimizer.step(len(batch))
-                total += loss.detach() * len(batch)
-        return total.item() / len(examples)
-
-    def _draw(self, targets: np.ndarray, rng: np.random.Generator) -> Candidates:
-        n_items, count = self.network.n_items, self.params.negatives
-        if self.params.shared_negatives:
-            negatives = rng.choice(n_items, min(count, n_items), replace=False, shuffle=False)
-            return SharedNegatives(targets, negatives, self.device)
-        return OwnNegatives(targets, rng.integers(n_items, size=(len(targets), count)), self.device)
+        total, count, n_steps = torch.zeros((), device=self.device), 0, examples.n_steps
+        with working(self.threads, self.device):
+            for step in examples.epoch(objective.rng):
+                loss, size = self.network.batch_loss(step, objective), len(step.batch)
+                (loss + self.network.extra_loss(objective.rng)).backward()
+                optimizer.step(size, self.lr_factor(optimizer.steps, n_steps))
+                total, count = total + loss.detach() * size, count + size
+        return total.item() / count

@@ -2,9 +2,11 @@
 
 from typing import Any, Literal
 
+import pydantic
+
 from harness.base.params import Recipes, param
 
-Loss = Literal["softmax", "bpr", "bce", "hinge"]
+Loss = Literal["softmax", "bpr", "bce", "gbce", "hinge"]
 
 # What the sources have in common, unless a model's `published` says otherwise.
 _AS_IN_PAPERS = {
@@ -46,7 +48,10 @@ class TrainingParams(Recipes):
 
     dim: int = param(100, "the size of an embedding", ge=1, le=10_000)
     loss: Loss = param("softmax", "the target against its negatives")
-    negatives: int = param(512, "uniform negatives for each example", ge=1)
+    calibration: float = param(0.75, "gbce's t, from 0 (plain bce) to 1", ge=0, le=1)
+    negatives: pydantic.PositiveInt | Literal["all"] = param(512, "how many for each example")
+    negatives_by: Literal["uniform", "popularity"] = param("uniform", "how they are drawn")
+    log_q: bool = param(True, "correct softmax for negatives that are drawn by popularity")
     shared_negatives: bool = param(True, "draw them once for a whole batch")
     negatives_outside: Literal["session", "user"] = param(
         "session", "whose training items never count as negatives"
@@ -55,9 +60,17 @@ class TrainingParams(Recipes):
     optimizer: Literal["adam", "sgd", "adagrad"] = param("adam", "SGD's rate is for one example")
     lr: float = lr(0.01)
     dense_lr_ratio: float = param(0.3, "other weights learn at this share of lr", gt=0)
-    batch_size: int | None = param(
-        None, "examples in a step; by default 512, or fewer to give small data 50 steps", ge=1
+    schedule: Literal["constant", "linear", "cosine"] = param(
+        "constant", "how the rate falls, to 0 at the end of `epochs`"
     )
+    warmup: float = param(0.0, "epochs over which the rate first rises from 0", ge=0)
+    batch_size: int | None = param(
+        None, "of a step; by default 512 examples, or fewer to give small data 50 steps", ge=1
+    )
+    batch_unit: Literal["examples", "sequences"] = param(
+        "examples", "what batch_size counts; in data with sessions, a sequence is one"
+    )
+    sequence_length: int = param(50, "a user's events are cut into sequences this long", ge=1)
     epochs: int = param(30, "the most passes over the training data", ge=1)
     patience: int | None = param(
         2, "from epoch 6, stop after so many with no gain on validation; null runs them all", ge=1

@@ -16,8 +16,7 @@ from harness.data.queries import Queries
 from harness.plugin import registry
 from harness.plugin.base import Plugin, choose
 from harness.plugin.run import Run, Scorer
-
-_CSR = ("data", "indices", "indptr", "shape")
+from harness.plugin.state import attribute_arrays, set_attributes
 
 
 class Child(Params):
@@ -111,38 +110,34 @@ class Model(Plugin, ABC):
         names = {"event_rating", *"|".join(declared).split("|")}
         return data.with_side([name for name in data.side if name in names])
 
-    def state(self) -> dict[str, np.ndarray]:
-        """What was learned: by default, attributes that are numbers, arrays or CSR arrays."""
-        from scipy import sparse
+    def build(self) -> None:
+        """Make its torch modules, untrained. Only a model that holds one needs this, to be loaded.
 
-        state: dict[str, np.ndarray] = {}
-        for name, value in vars(self).items():
-            if isinstance(value, sparse.csr_array):
-                state |= {f"{name}/{part}": np.asarray(getattr(value, part)) for part in _CSR}
-            elif isinstance(value, np.ndarray | np.generic | int | float):
-                state[name] = np.asarray(value)
-            elif name != "params":
-                raise ModelError(
-                    f"{type(self).__name__}.{name} is not an array; override state and restore"
-                )
-        return state
+        It may read the parameters, and any attribute that is a number or an array.
+        """
+
+    def state(self) -> dict[str, np.ndarray]:
+        """What was learned: by default its attributes, as named arrays.
+
+        They may be numbers, strings, None, arrays, CSR arrays, and torch's modules, tensors and
+        devices. torch's optimisers and schedulers are left out.
+        """
+        return attribute_arrays(self)
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
-        """The reverse of `state`, on an untrained model with the same parameters."""
-        from scipy import sparse
+        """The reverse of `state`, on this model or on an untrained one with the same parameters."""
+        set_attributes(self, state, self.build)
 
-        for key, array in state.items():
-            name, _, part = key.partition("/")
-            if not part:
-                setattr(self, name, array if array.ndim else array.item())
-            elif part == "shape":
-                *arrays, shape = (state[f"{name}/{part}"] for part in _CSR)
-                setattr(self, name, sparse.csr_array(tuple(arrays), shape=tuple(shape)))
+    def savable_state(self) -> dict[str, np.ndarray]:
+        """`state`, once an untrained model has been seen to take it."""
+        state = self.state()
+        type(self)(**self.params.model_dump(mode="json", by_alias=True)).restore(state)
+        return state
 
     def save(self, path: Path) -> None:
         """Write its parameters and `state` to an `.npz` file."""
         values = self.params.model_dump(mode="json", by_alias=True)
-        archive.save(path, self.state(), {"model": self.name, "params": values})
+        archive.save(path, self.savable_state(), {"model": self.name, "params": values})
 
     @classmethod
     def load(cls, path: Path) -> Self:

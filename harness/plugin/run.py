@@ -1,15 +1,20 @@
 """A model's view of the cell in which it is trained."""
 
+import logging
 import math
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
-from typing import Any, Protocol
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from harness.base.errors import ModelError
 from harness.data.interactions import Interactions
+from harness.plugin.checkpoint import Checkpoint
+from harness.plugin.progress import Stateful, Trainable, capture, reinstate
 
 # A model's `score`, or in the rating task its `predict`; and the same for several at once.
 Scorer = Callable[..., np.ndarray]
@@ -30,12 +35,26 @@ class Epoch:
     validation: float | None
 
 
-class Trainable(Protocol):
-    """What `Run.train` asks of a model."""
+@dataclass
+class _Loop:
+    """How far one call of `Run.train` has come."""
 
-    def scorer(self, task: str) -> Scorer: ...
-    def state(self) -> dict[str, np.ndarray]: ...
-    def restore(self, state: Mapping[str, np.ndarray]) -> None: ...
+    epochs: list[Epoch] = field(default_factory=list)
+    best: int = 0  # the number of the best epoch
+    best_state: dict[str, np.ndarray] | None = None
+    finished: bool = False
+    started: float = field(default_factory=time.perf_counter)
+
+    def add(self, epoch: Epoch, model: Trainable) -> None:
+        self.epochs.append(epoch)
+        to_beat = self.epochs[self.best - 1].validation if self.best else None
+        if epoch.validation is not None and (to_beat is None or epoch.validation > to_beat):
+            self.best = epoch.number
+            self.best_state = {name: array.copy() for name, array in model.state().items()}
+
+    @property
+    def waited(self) -> int:
+        return len(self.epochs) - self.best
 
 
 @dataclass
@@ -53,6 +72,11 @@ class Run:
     # decisions here.
     choices: dict[str, Any] = field(default_factory=dict)
     epochs: list[Epoch] = field(default_factory=list)
+    checkpoint: Path | None = None  # the file from which `train` goes on after an interruption
+    checkpoint_seconds: float = 60.0  # the least time between two writes of it
+    resumed_seconds: float = 0.0  # how long the epochs took that were read from it
+    still_rising: bool = False  # whether `train` ran out of epochs while validation still improved
+    _loops: list[str] = field(default_factory=list, repr=False)  # shared with copies of this run
 
     @cached_property
     def rng(self) -> np.random.Generator:
@@ -80,31 +104,68 @@ class Run:
         epochs: int,
         patience: int | None,
         at_least: int = 1,
+        *,
+        resume: Sequence[Stateful] | None = None,
     ) -> None:
         """Call `epoch`, which returns its loss, until validation stops improving. Keep the best.
 
-        It does not stop early before epoch `at_least`.
+        It stops after `epochs`, or after `patience` with no gain, but not before epoch `at_least`.
+        To let it go on after an interruption, give as `resume` all that `epoch` changes besides the
+        model and the random generators: objects with `state_dict`, such as torch's optimisers.
         """
         epochs = self.choices.get("epochs", epochs)
         patience = patience if self.can_validate else None
-        best, best_state = -math.inf, None
-        for number in range(1, epochs + 1):
-            if not math.isfinite(loss := epoch()):
+        name = f"{len(self._loops)} {type(model).__name__} {self.device} {self.can_validate}"
+        self._loops.append(name)
+        loop, checkpoint, kept = _Loop(), None, resume or ()
+        if self.checkpoint and resume is not None:
+            checkpoint = Checkpoint(self.checkpoint, name, self.checkpoint_seconds)
+            loop = self._resumed(checkpoint, model, kept)
+        while not loop.finished and (number := len(loop.epochs) + 1) <= epochs:
+            if not math.isfinite(loss := float(epoch())):
                 raise ModelError(f"the loss became {loss} in epoch {number}; try a lower lr")
             value = self.validate(model.scorer(self.task)) if patience else None
             self.epochs.append(Epoch(number, epochs, loss, value))
+            loop.add(self.epochs[-1], model)
+            gives_up = patience and loop.waited >= patience and number >= at_least
+            loop.finished = bool(gives_up or number == epochs)
+            if checkpoint and checkpoint.is_due(finished=loop.finished):
+                checkpoint = self._written(checkpoint, loop, model, kept)
             self.on_epoch(self.epochs[-1])
-            if value is not None and (value > best or best_state is None):
-                best, self.choices["epochs"] = value, number
-                best_state = {name: array.copy() for name, array in model.state().items()}
-            waited = number - self.choices.get("epochs", 0)
-            if patience and waited >= patience and number >= at_least:
-                break
-        if best_state:
-            model.restore(best_state)
+        if patience and loop.best_state is not None:
+            self.choices["epochs"] = loop.best
+            # Scores are noisy, so the best epoch need not be the last: the last tenth counts.
+            self.still_rising |= loop.best > 1 and loop.waited <= min(patience - 1, epochs // 10)
+            model.restore(loop.best_state)
+
+    def _resumed(self, checkpoint: Checkpoint, model: Trainable, kept: Sequence[Stateful]) -> _Loop:
+        if (record := checkpoint.read()) is None:
+            return _Loop()
+        captured, epochs, best, best_state, finished, seconds = record
+        reinstate(captured, model, kept, self.rng)
+        loop = _Loop([Epoch(*each) for each in epochs], best, best_state, finished)
+        loop.started -= seconds
+        self.epochs += loop.epochs
+        self.resumed_seconds += seconds
+        return loop
+
+    def _written(
+        self, checkpoint: Checkpoint, loop: _Loop, model: Trainable, kept: Sequence[Stateful]
+    ) -> Checkpoint | None:
+        """None if the model cannot be saved, so that it is not tried again."""
+        epochs, seconds = list(map(astuple, loop.epochs)), time.perf_counter() - loop.started
+        try:
+            captured = capture(model, kept, self.rng)
+            checkpoint.write((captured, epochs, loop.best, loop.best_state, loop.finished, seconds))
+        except ModelError as error:
+            logging.getLogger("harness").info("training could not be resumed: %s", error)
+            return None
+        return checkpoint
 
     def fit_child(self, child: Any, train: Interactions) -> Any:
         """Train another model, exactly as it would be trained in a row of its own."""
         model, choices = child.build(), self.choices.setdefault(child.model_dump_json(), {})
-        model.fit(model.view(train), replace(self, choices=choices, epochs=[]))
+        run = replace(self, choices=choices, epochs=[])
+        model.fit(model.view(train), run)
+        self.still_rising, self.resumed_seconds = run.still_rising, run.resumed_seconds
         return model

@@ -1,7 +1,6 @@
 """Relations between items or categories, as translations."""
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from harness import nn
@@ -20,6 +19,6 @@ def translation_gaps(
     """For a sample of the edges, |head + relation - tail|^2; and the same to a random tail."""
     drawn = edges[rng.integers(len(edges), size=EDGES_PER_STEP)]
     ids = np.column_stack([drawn, rng.integers(len(tails.weight), size=len(drawn))])
-    head, ends = torch.from_numpy(ids).to(relation.device).split([1, 2], dim=1)
+    head, ends = nn.tensor(ids, relation.device).split([1, 2], dim=1)
     right, wrong = (heads(head) + relation - tails(ends)).square().sum(2).unbind(1)
     return right, wrong

@@ -17,7 +17,7 @@ class CanNetwork(nn.Network):
         self.w1, self.w2 = nn.Linear(p.dim, p.query_dim), nn.Linear(p.query_dim, p.filters)
         self.w3, self.w4 = nn.Linear(p.dim, p.query_dim), nn.Linear(p.query_dim, p.filters)
         self.wo = nn.Linear(p.filters, p.dim, bias=False)
-        self.vanilla_queries = nn.uniform(2, p.filters)
+        self.vanilla_queries = nn.uniform(2, p.filters).requires_grad_(p.attention == "vanilla")
         self.bias = nn.Embedding.bias(self.n_items) if p.item_bias else None
 
     def forward(self, batch: nn.Batch, candidates: nn.Candidates) -> Tensor:

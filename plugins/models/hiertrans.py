@@ -1,5 +1,5 @@
 from collections.abc import Set
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -52,34 +52,34 @@ class HierTransNetwork(TransRecNetwork):
         least = p.min_edges if p.graph == "category" or p.relations == "events" else 1
         self.joined = torch.cat([torch.from_numpy(distinct[counts >= least]), self.joined.cpu()])
 
-    def _keys(self, relation: int, heads: np.ndarray, tails: np.ndarray) -> np.ndarray:
-        return np.asarray((relation * self.n_items + heads) * self.n_items + tails)
+    def _keys(self, relation: int, heads: Any, tails: Any) -> Any:
+        return (relation * self.n_items + heads) * self.n_items + tails
 
     def destination(self, batch: nn.Batch, translation: Tensor) -> Tensor:
         window = batch.sequence(self.params.length)
         vectors, lists = self.items(window.ids), window.lists
-        ages = torch.from_numpy(lists.lengths[lists.rows] - 1 - lists.places).to(batch.device)
+        ages = nn.tensor(lists.lengths[lists.rows] - 1 - lists.places, batch.device)
         logits = window.dot(vectors, self.wh(translation)) + self.positions.index_select(0, ages)
         head = window.attend(vectors, logits)
         if not self.params.adaptive:
             return head + translation
         # h . Wt (t_u + rho_r), less the part that is the same for every r; `none` comes first.
         rho = torch.cat([torch.zeros_like(self.rho[:1]), self.rho])
-        logits = head @ self.wt(rho).T + self.kappa * self.shares(lists)
+        logits = head @ self.wt(rho).T + self.kappa * self.shares(window)
         chosen: Tensor = logits.softmax(1) @ rho
         return head + translation + chosen
 
-    def shares(self, window: harness.Ragged) -> Tensor:
+    def shares(self, window: nn.Bags) -> Tensor:
         """g: the shares of a window's adjacent pairs that no relation joins, and that each does."""
-        nodes, joined = self.node_of.cpu().numpy()[window.values], self.joined.cpu().numpy()
-        pairs = window.holding(np.arange(len(nodes))).keep(window.places > 0)
-        keys = [
-            self._keys(r, nodes[pairs.values - 1], nodes[pairs.values])
-            for r in range(len(RELATIONS))
-        ]
-        found = [joined[np.searchsorted(joined, each)] == each for each in keys]
-        counts = np.column_stack([pairs.sums(each) for each in (~np.any(found, axis=0), *found)])
-        return torch.from_numpy(counts / np.maximum(pairs.lengths, 1)[:, None]).to(self.kappa)
+        nodes, lists = self.node_of[window.spread(window.ids)], window.lists
+        pairs = lists.holding(np.arange(len(nodes))).keep(lists.places > 0)
+        later, owner = (nn.tensor(each, window.device) for each in (pairs.values, pairs.rows))
+        heads, tails = nodes[later - 1], nodes[later]
+        keys = torch.stack([self._keys(r, heads, tails) for r in range(len(RELATIONS))], dim=1)
+        found = self.joined[torch.searchsorted(self.joined, keys)] == keys
+        kinds = torch.cat([~found.any(1, keepdim=True), found], dim=1).float()
+        counts = kinds.new_zeros(len(window), kinds.shape[1]).index_add(0, owner, kinds)
+        return counts / (window.lengths - 1).clamp(min=1)[:, None]
 
     def extra_loss(self, rng: np.random.Generator) -> Tensor | float:
         p, terms = self.params, []

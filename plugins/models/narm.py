@@ -57,7 +57,7 @@ class Narm(nn.NeuralRanker):
             "item_dropout": 0.25,
             "dropout": 0.5,
             "item_bias": False,
-            "negatives": 10**9,  # all items
+            "negatives": "all",
             "shared_negatives": True,
             "negatives_outside": "session",
             "epochs": 30,

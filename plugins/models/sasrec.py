@@ -36,7 +36,7 @@ class SasRecNetwork(nn.Network):
         sequences, readable = batch.prefixes(self.params.length)
         lists, last = sequences.lists, readable.last(1)
         x = sequences.spread(self.items(sequences.ids)) * self.params.dim**0.5
-        places = torch.from_numpy(lists.places).to(batch.device)
+        places = nn.tensor(lists.places, batch.device)
         x = self.dropout(x + self.positions.index_select(0, places))
         starts = lists.offsets[lists.rows]
         visible = nn.Bags(Ragged.ranges(starts, starts + lists.places + 1), batch.device)
