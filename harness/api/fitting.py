@@ -62,7 +62,7 @@ def fit(
         with seed_globals(cell.name.seed, libraries), threadpool_limits(chosen.threads):
             run = Run(rules.task, cell.name.seed, chosen.device, chosen.threads, choices=choices)
             trained.fit(trained.view(data), run)
-        trained.state()  # a model that cannot be saved fails here, before anything is replaced
+        trained.savable_state()  # one that cannot be saved fails before anything is replaced
         data = data.with_side([])
         # In this order, `load` notices a save that was cut short: the record names other data.
         write_prepared(folder / DATA, data)

@@ -142,6 +142,7 @@ class CellFacts:
     error: str | None = None
     validation: float | None = None  # the `select` metric of the finished model
     fell_back: float | None = None  # the share of ratings that the model had no estimate of
+    still_rising: bool = False  # whether it ran out of epochs while validation still improved
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ from harness.data.stored import read_prepared
 from harness.engine.rank import listed_depth, rank_each
 from harness.engine.rate import rate
 from harness.plugin.base import Choice
+from harness.plugin.checkpoint import Checkpoint
 from harness.plugin.metric import Measure
 from harness.plugin.run import Epoch, Run, Scorers, alone
 from harness.protocol.rules import Protocol
@@ -58,6 +59,7 @@ class Training:
     choices: dict[str, Any]  # what was decided on validation
     depth: int | None  # how far down its rankings are known, if not all the way
     environment: str = ""  # of the process that computed it
+    still_rising: bool = False  # whether it ran out of epochs while validation still improved
 
 
 # A process keeps its dataset and split from one cell to the next.
@@ -117,13 +119,14 @@ def validate(
 
 
 def compute(
-    cell: Cell, on_epoch: Callable[[Epoch], None]
+    cell: Cell, on_epoch: Callable[[Epoch], None], checkpoint: Checkpoint | None = None
 ) -> tuple[dict[str, np.ndarray], Training]:
     """The arrays of the answers to the test, and how training went."""
     split_data, task = split_of(cell.prepared, cell.protocol), cell.protocol.rules.task
     model = cell.model.build()
     on_scale = getattr(model, "on_scale", True)
     run = last = Run(task, cell.seed or 0, cell.device, cell.threads, on_epoch=on_epoch)
+    run.checkpoint = checkpoint
     if split_data.validation and model.validates:
         run.validator = partial(validate, split_data.validation, cell.select, on_scale=on_scale)
     with threadpool_limits(cell.threads):
@@ -142,13 +145,14 @@ def compute(
     if cell.seed is None and "rng" in vars(run):
         raise ModelError("it is declared deterministic, and draws from run.rng")
     training = Training(
-        fit_seconds=fitted - started,
+        fit_seconds=fitted - started + last.resumed_seconds,
         score_seconds=time.perf_counter() - fitted,
         validation=None if math.isnan(merit) else cell.select.sign * merit,
         epochs=len(last.epochs),
         curve=[(epoch.loss, epoch.validation) for epoch in run.epochs],
         choices=run.choices,
         depth=depth,
+        still_rising=run.still_rising,
     )
     arrays = vars(answers).items() if answers else ()
     return {name: array for name, array in arrays if name != "eval_set"}, training

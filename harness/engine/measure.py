@@ -59,7 +59,9 @@ def measure(
         for epoch, (loss, merit) in enumerate(training.curve, 1):
             curves.append([*name, epoch, loss, np.nan if merit is None else sign * merit])
         fell_back = float(answers.fell_back.mean()) if isinstance(answers, Predictions) else None
-        record = replace(record, environment=training.environment)
+        record = replace(
+            record, environment=training.environment, still_rising=training.still_rising
+        )
         cells.append(replace(record, validation=training.validation, fell_back=fell_back))
     return Result(
         name=experiment.name,

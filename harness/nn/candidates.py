@@ -43,7 +43,7 @@ class Candidates(ABC):
     def _columns(self, lists: Ragged, list_of: np.ndarray) -> Ragged: ...
 
     def columns(self, lists: Ragged, list_of: np.ndarray | None = None) -> Ragged:
-        """For each example, the columns of the candidates in its list, `lists[list_of[example]]`."""
+        """For each example, the columns of those that are in `lists[list_of[example]]`."""
         return self._columns(lists, np.arange(len(lists)) if list_of is None else list_of)
 
     def among(self, lists: Ragged, list_of: np.ndarray | None = None) -> np.ndarray:

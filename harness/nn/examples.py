@@ -44,7 +44,7 @@ class Examples(ABC):
 
     @cached_property
     def groups(self) -> np.ndarray:
-        """The offsets of the runs of examples that are shuffled as one. By default each is alone."""
+        """The offsets of the runs of examples that are shuffled as one: by default, each alone."""
         return np.arange(len(self) + 1)
 
     @property

@@ -37,7 +37,7 @@ class NeuralRanker(Ranker):
     threads = 1
 
     def make_optimizer(self) -> torch.optim.Optimizer | None:
-        """Override to return one of torch's, over `self.network.parameters()`. None is the kit's."""
+        """Override to give one of torch's, over `self.network.parameters()`. None is the kit's."""
         return None
 
     def lr_factor(self, step: int, steps_per_epoch: int) -> float:

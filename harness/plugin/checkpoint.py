@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter, OrderedDict
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,37 +14,55 @@ from harness.plugin.state import is_torch, torch_adapter
 
 _MAPPINGS = {kind.__name__: kind for kind in (dict, OrderedDict, Counter)}
 _SEQUENCES = {kind.__name__: kind for kind in (list, tuple)}
+SECONDS = 60.0  # the least time between two writes
 _WORK_PER_WRITE = 20  # so that writing a large model takes at most a twentieth of the time
 
 
 class Checkpoint:
-    """One training loop's record. A cell's other loops, such as a refit, share the file."""
+    """A record for each of a cell's training loops, such as a fit and its refit.
 
-    def __init__(self, path: Path, loop: str, seconds: float) -> None:
-        self.path, self.loop, self.seconds = path, loop, seconds
-        self.due = time.monotonic() + seconds
-        self.used = False
+    `inputs` describes what the cell has imported and read. Records count only while `changed`
+    finds nothing new in that description.
+    """
 
-    def read(self) -> Any:
-        """The record that was last written, or None."""
-        arrays, outlines = archive.load_cached(self.path) or ({}, {})
-        self.used = self.loop in outlines
-        return _unpack(outlines[self.loop], arrays) if self.used else None
+    def __init__(
+        self,
+        path: Path,
+        inputs: Callable[[], Any] = dict,
+        changed: Callable[[Any], object] = lambda inputs: False,
+    ) -> None:
+        self.path, self._inputs, self._due = path, inputs, time.monotonic() + SECONDS
+        self._outlines: dict[str, Any] = {}
+        self._begun = 0
+        if (found := archive.load_cached(path)) and not changed(found[1]["inputs"]):
+            self._outlines = found[1]["loops"]
 
-    def is_due(self, *, finished: bool) -> bool:
+    def begin(self) -> tuple[str, Any]:
+        """A name for the next loop, and the record that it last wrote, or None."""
+        self._begun += 1
+        loop = str(self._begun)
+        arrays = self._arrays() if loop in self._outlines else {}
+        return loop, _unpack(self._outlines.get(loop), arrays)
+
+    def is_due(self, loop: str, *, finished: bool) -> bool:
         """A long loop also records its end, in case a later one is interrupted."""
-        return time.monotonic() >= self.due or (finished and self.used)
+        return time.monotonic() >= self._due or (finished and loop in self._outlines)
 
-    def write(self, record: Any) -> None:
+    def write(self, loop: str, record: Any) -> None:
         """Raises `ModelError` if the record holds more than arrays, tensors and plain data."""
         started, own = time.monotonic(), dict[str, np.ndarray]()
-        outline = _pack(record, own, self.loop)
-        arrays, outlines = archive.load_cached(self.path) or ({}, {})
-        others = {key: a for key, a in arrays.items() if key.rpartition("#")[0] != self.loop}
-        archive.save(self.path, others | own, outlines | {self.loop: outline})
-        now, self.used = time.monotonic(), True
-        pause = max(self.seconds, _WORK_PER_WRITE * (now - started)) if self.seconds else 0
-        self.due = now + pause
+        outline = _pack(record, own, loop)
+        others = {key: a for key, a in self._arrays().items() if key.partition("#")[0] != loop}
+        self._outlines[loop] = outline
+        archive.save(self.path, others | own, {"loops": self._outlines, "inputs": self._inputs()})
+        now = time.monotonic()
+        self._due = now + (SECONDS and max(SECONDS, _WORK_PER_WRITE * (now - started)))
+
+    def _arrays(self) -> dict[str, np.ndarray]:
+        """The file's, with its outlines: another run of this cell may have replaced it."""
+        found = archive.load_cached(self.path) if self._outlines else None
+        self._outlines = found[1]["loops"] if found else {}
+        return found[0] if found else {}
 
 
 def _pack(value: Any, arrays: dict[str, np.ndarray], prefix: str) -> Any:

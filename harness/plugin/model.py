@@ -16,7 +16,7 @@ from harness.data.queries import Queries
 from harness.plugin import registry
 from harness.plugin.base import Plugin, choose
 from harness.plugin.run import Run, Scorer
-from harness.plugin.state import attribute_arrays, set_attributes
+from harness.plugin.state import attribute_arrays, is_torch, set_attributes
 
 
 class Child(Params):
@@ -127,6 +127,16 @@ class Model(Plugin, ABC):
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
         """The reverse of `state`, on this model or on an untrained one with the same parameters."""
         set_attributes(self, state, self.build)
+
+    def epoch_state(self) -> dict[str, np.ndarray]:
+        """What `Run.train` keeps of the best epoch: `state`.
+
+        Beside torch's weights a model may hold what cannot be saved, such as a data loader. That
+        is left as the last epoch had it.
+        """
+        if type(self).state is Model.state and any(map(is_torch, vars(self).values())):
+            return attribute_arrays(self, whole=False)
+        return self.state()
 
     def savable_state(self) -> dict[str, np.ndarray]:
         """`state`, once an untrained model has been seen to take it."""

@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -50,11 +49,15 @@ class _Loop:
         to_beat = self.epochs[self.best - 1].validation if self.best else None
         if epoch.validation is not None and (to_beat is None or epoch.validation > to_beat):
             self.best = epoch.number
-            self.best_state = {name: array.copy() for name, array in model.state().items()}
+            self.best_state = {name: array.copy() for name, array in model.epoch_state().items()}
 
     @property
     def waited(self) -> int:
         return len(self.epochs) - self.best
+
+    def record(self) -> tuple[Any, ...]:
+        seconds = time.perf_counter() - self.started
+        return list(map(astuple, self.epochs)), self.best, self.best_state, self.finished, seconds
 
 
 @dataclass
@@ -72,11 +75,9 @@ class Run:
     # decisions here.
     choices: dict[str, Any] = field(default_factory=dict)
     epochs: list[Epoch] = field(default_factory=list)
-    checkpoint: Path | None = None  # the file from which `train` goes on after an interruption
-    checkpoint_seconds: float = 60.0  # the least time between two writes of it
+    checkpoint: Checkpoint | None = None  # from which `train` goes on after an interruption
     resumed_seconds: float = 0.0  # how long the epochs took that were read from it
     still_rising: bool = False  # whether `train` ran out of epochs while validation still improved
-    _loops: list[str] = field(default_factory=list, repr=False)  # shared with copies of this run
 
     @cached_property
     def rng(self) -> np.random.Generator:
@@ -115,12 +116,9 @@ class Run:
         """
         epochs = self.choices.get("epochs", epochs)
         patience = patience if self.can_validate else None
-        name = f"{len(self._loops)} {type(model).__name__} {self.device} {self.can_validate}"
-        self._loops.append(name)
-        loop, checkpoint, kept = _Loop(), None, resume or ()
-        if self.checkpoint and resume is not None:
-            checkpoint = Checkpoint(self.checkpoint, name, self.checkpoint_seconds)
-            loop = self._resumed(checkpoint, model, kept)
+        checkpoint, kept = None if resume is None else self.checkpoint, resume or ()
+        name, record = checkpoint.begin() if checkpoint else ("", None)
+        loop = self._resumed(record, model, kept) if record else _Loop()
         while not loop.finished and (number := len(loop.epochs) + 1) <= epochs:
             if not math.isfinite(loss := float(epoch())):
                 raise ModelError(f"the loss became {loss} in epoch {number}; try a lower lr")
@@ -129,8 +127,12 @@ class Run:
             loop.add(self.epochs[-1], model)
             gives_up = patience and loop.waited >= patience and number >= at_least
             loop.finished = bool(gives_up or number == epochs)
-            if checkpoint and checkpoint.is_due(finished=loop.finished):
-                checkpoint = self._written(checkpoint, loop, model, kept)
+            if checkpoint and checkpoint.is_due(name, finished=loop.finished):
+                try:
+                    checkpoint.write(name, (capture(model, kept, self.rng), *loop.record()))
+                except ModelError as error:
+                    logging.getLogger("harness").warning("training cannot be resumed: %s", error)
+                    checkpoint = None
             self.on_epoch(self.epochs[-1])
         if patience and loop.best_state is not None:
             self.choices["epochs"] = loop.best
@@ -138,9 +140,7 @@ class Run:
             self.still_rising |= loop.best > 1 and loop.waited <= min(patience - 1, epochs // 10)
             model.restore(loop.best_state)
 
-    def _resumed(self, checkpoint: Checkpoint, model: Trainable, kept: Sequence[Stateful]) -> _Loop:
-        if (record := checkpoint.read()) is None:
-            return _Loop()
+    def _resumed(self, record: Any, model: Trainable, kept: Sequence[Stateful]) -> _Loop:
         captured, epochs, best, best_state, finished, seconds = record
         reinstate(captured, model, kept, self.rng)
         loop = _Loop([Epoch(*each) for each in epochs], best, best_state, finished)
@@ -148,19 +148,6 @@ class Run:
         self.epochs += loop.epochs
         self.resumed_seconds += seconds
         return loop
-
-    def _written(
-        self, checkpoint: Checkpoint, loop: _Loop, model: Trainable, kept: Sequence[Stateful]
-    ) -> Checkpoint | None:
-        """None if the model cannot be saved, so that it is not tried again."""
-        epochs, seconds = list(map(astuple, loop.epochs)), time.perf_counter() - loop.started
-        try:
-            captured = capture(model, kept, self.rng)
-            checkpoint.write((captured, epochs, loop.best, loop.best_state, loop.finished, seconds))
-        except ModelError as error:
-            logging.getLogger("harness").info("training could not be resumed: %s", error)
-            return None
-        return checkpoint
 
     def fit_child(self, child: Any, train: Interactions) -> Any:
         """Train another model, exactly as it would be trained in a row of its own."""

@@ -27,20 +27,35 @@ def _torch_entry() -> EntryPoint:
     return entry_points(group="harness.adapters")["torch"]
 
 
-def attribute_arrays(model: object) -> dict[str, np.ndarray]:
-    """An attribute is the array `name`, or several called `name/part`."""
+def attribute_arrays(model: object, *, whole: bool = True) -> dict[str, np.ndarray]:
+    """An attribute is the array `name`, or several called `name/part`.
+
+    Unless it must be `whole`, one that cannot be saved is left out.
+    """
     state = {}
     for name, value in vars(model).items():
         if isinstance(value, np.ndarray | np.generic | int | float | str):
             state[name] = np.asarray(value)
         elif (parts := _parts(value)) is not None:
             state |= {f"{name}/{part}": array for part, array in parts.items()}
-        elif name != "params":
+        elif _holds_weights(value):
+            raise ModelError(
+                f"{type(model).__name__}.{name} holds torch's weights; "
+                "use a ModuleList, ModuleDict or ParameterList"
+            )
+        elif whole and name != "params":
             raise ModelError(
                 f"{type(model).__name__}.{name} is not an array, a number or a torch module; "
                 "make it a local variable of fit, or override state and restore"
             )
     return state
+
+
+def _holds_weights(value: object) -> bool:
+    if isinstance(value, dict | list | tuple):
+        members = value.values() if isinstance(value, dict) else value
+        return any(is_torch(each) and torch_adapter().trainable("", each) for each in members)
+    return False
 
 
 def _parts(value: object) -> dict[str, np.ndarray] | None:

@@ -36,16 +36,19 @@ def _of_sides(data: DatasetFacts) -> Iterator[str]:
         if (found := data.described.get(kind, 0)) < MOST * total:
             yield (
                 f"the table of {kind} matches only {found:,} of the {total:,} {kind}; "
-                "are the ids spelt alike?"
+                "check that the ids are spelt alike"
             )
     if data.described.get("related") == 0:
-        yield "the relations match no two items; are the ids spelt alike?"
+        yield "the relations match no two items; check that the ids are spelt alike"
 
 
 def _of_rows(report: Report, dataset: str) -> Iterator[str]:
     facts, shares = report.facts, report.fell_back(dataset)
     if mostly := [f"{label} ({share:.0%})" for label, share in shares.items() if share > MOST]:
         yield f"most predictions fell back to a mean: {', '.join(mostly)}"
+    cut_short = (cell.model for cell in facts.cells if cell.dataset == dataset and cell.still_rising)
+    if rising := ", ".join(dict.fromkeys(cut_short)):
+        yield f"still improving when 'epochs' ran out: {rising}"
     # Metrics of the lists, such as novelty, are no sign of a fault: a random ranking wins them.
     accuracies = [name for name, each in facts.metrics.items() if not each.reads_lists]
     floor = next((label for label, row in facts.models.items() if row.is_floor), None)

@@ -1,91 +1,27 @@
 """The checks of the conformance kit. Each raises `AssertionError` with the reason."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
-from harness.data.queries import EvalSet, Queries
 from harness.data.ranking import Ranking
-from harness.engine.cell import Answers, evaluate
+from harness.engine.cell import evaluate
 from harness.plugin.model import Model, RatingModel
-from harness.plugin.run import Run, Scorers, alone
-from harness.testing.planted import GROUP_SIZE, ITEMS, PATTERNS, RATING_PATTERNS, USERS, planted
+from harness.plugin.run import alone
+from harness.testing.fitted import AWKWARD, Fitted, fit, main_tasks, ranking_tasks
+from harness.testing.planted import GROUP_SIZE, PATTERNS, RATING_PATTERNS
 
 # Of a planted ranking, the share of targets in the first GROUP_SIZE, where chance gives 0.1; of
 # planted ratings, the share of likes that are predicted above dislikes, where chance gives 0.5.
 RECALL, ORDERED = 0.6, 0.8
 
-# No history, no context, neither, a user with no training event, and lists of unlike lengths.
-_AWKWARD = Queries.from_lists(
-    [0, 1, 2, USERS, 3],
-    [[], [[3, 4]], [], [], [[1, 2, 3], [4, 5]]],
-    [[1, 2], [], [], [5], [8, 9, 10, 11]],
-    ITEMS,
-)
 
-
-@dataclass(frozen=True)
-class _Fitted:
-    """A model trained for one of its tasks. The rows of its inputs are queries, or pairs."""
-
-    model: Model
-    task: str
-    pattern: str
-
-    def output(self, rows: np.ndarray | None = None, *, awkward: bool = False) -> np.ndarray:
-        eval_set, scorer = planted(self.pattern).test, self.model.scorer(self.task)
-        queries = (
-            _AWKWARD if awkward else eval_set.queries if isinstance(eval_set, EvalSet) else eval_set
-        )
-        rows = np.arange(len(queries)) if rows is None else rows
-        if self.task == "rating":
-            found, wanted = scorer(queries.users[rows], rows % ITEMS), (len(rows),)
-        else:
-            found, wanted = scorer(queries.take(rows)), (len(rows), ITEMS)  # type: ignore[assignment]
-        self.require(isinstance(found, np.ndarray), "it should return a NumPy array")
-        self.require(found.shape == wanted, f"it returns the shape {found.shape}, not {wanted}")
-        allowed = np.isnan(found) & (self.task == "rating")  # no estimate
-        self.require((np.isfinite(found) | allowed).all(), "some scores are not finite")
-        return found.astype(np.float64)
-
-    def require(self, condition: Any, problem: str) -> None:
-        if not condition:
-            raise AssertionError(f"{type(self.model).__name__} ({self.task}): {problem}")
-
-    def require_same(self, other: "_Fitted", problem: str) -> None:
-        self.require(np.array_equal(self.output(), other.output(), equal_nan=True), problem)
-
-
-def _merit(answers: Answers) -> float:
-    if isinstance(answers, Ranking):
-        return float(np.mean(1 / answers.ranks))
-    return -float(np.mean((answers.values - answers.eval_set.ratings) ** 2))
-
-
-def _validate(pattern: str, scorers: Scorers) -> list[float]:
-    eval_set = planted(pattern).validation
-    assert eval_set is not None
-    return list(map(_merit, evaluate(eval_set, scorers, 0)))
-
-
-def _fit(model: type[Model], params: dict[str, Any], pattern: str, seed: int = 0) -> _Fitted:
-    instance, task = model(**params), "session-completion" if pattern in PATTERNS else "rating"
-    instance.fit(
-        instance.view(planted(pattern).train),
-        Run(task, seed, validator=partial(_validate, pattern)),
-    )
-    return _Fitted(instance, task, pattern)
-
-
-def _fits(model: type[Model], params: dict[str, Any]) -> Iterator[_Fitted]:
-    yield _fit(model, params, "context")
-    if model(**params).serves("rating"):
-        yield _fit(model, params, "taste")
+def _fits(model: type[Model], params: dict[str, Any]) -> list[Fitted]:
+    return [fit(model, params, *task) for task in main_tasks(model(**params))]
 
 
 def check_shape_and_finite(model: type[Model], **params: Any) -> None:
@@ -95,8 +31,28 @@ def check_shape_and_finite(model: type[Model], **params: Any) -> None:
 
 def check_empty_history(model: type[Model], **params: Any) -> None:
     for fitted in _fits(model, params):
-        for rows in (None, *np.arange(len(_AWKWARD))[:, None]):
-            fitted.output(rows, awkward=True)
+        _ask_awkwardly(fitted)
+
+
+def _ask_awkwardly(fitted: Fitted) -> None:
+    for rows in (None, *np.arange(len(AWKWARD))[:, None]):
+        fitted.output(rows, awkward=True)
+
+
+def check_each_task(model: type[Model], **params: Any) -> None:
+    """It trains and scores in each ranking task that it claims, with sessions and without."""
+    for task in ranking_tasks(model(**params))[1:]:  # the other checks use the first
+        fitted = fit(model, params, *task)
+        fitted.output()
+        _ask_awkwardly(fitted)
+
+
+def check_weights_learn(model: type[Model], **params: Any) -> None:
+    """`Run.train` changes each of torch's weights that the model holds, unless it is frozen."""
+    fits = _fits(model, params)
+    idle = ", ".join(sorted(set.intersection(*(fitted.idle for fitted in fits))))
+    problem = f"training never changes {idle}; if that is meant, call requires_grad_(False)"
+    fits[0].require(not idle, problem)
 
 
 def check_deterministic(model: type[Model], **params: Any) -> None:
@@ -104,7 +60,7 @@ def check_deterministic(model: type[Model], **params: Any) -> None:
         first.require_same(first, "asking the same again gives other scores")
         first.require_same(second, "the same seed gives other scores; draw from run.rng alone")
         if first.model.is_deterministic():
-            other = _fit(model, params, first.pattern, seed=1)
+            other = fit(model, params, first.task, first.sessions, seed=1)
             first.require_same(other, "it is declared deterministic, and the seed changes it")
 
 
@@ -123,7 +79,7 @@ def check_save_and_load(model: type[Model], **params: Any) -> None:
     for fitted in _fits(model, params):
         with TemporaryDirectory() as folder:
             fitted.model.save(Path(folder, "model.npz"))
-            loaded = _Fitted(model.load(Path(folder, "model.npz")), fitted.task, fitted.pattern)
+            loaded = replace(fitted, model=model.load(Path(folder, "model.npz")))
         fitted.require_same(loaded, "it scores differently once saved and loaded")
 
 
@@ -132,9 +88,10 @@ def check_learns(model: type[Model], pattern: str | None = None, /, **params: An
     rates = issubclass(model, RatingModel) and model(**params).serves("rating")
     found = {}
     for each in [pattern] if pattern else RATING_PATTERNS if rates else PATTERNS:
-        fitted = _fit(model, params, each)
+        task = ranking_tasks(model(**params))[0] if each in PATTERNS else ("rating", True)
+        fitted = fit(model, params, *task, pattern=each)
         scorer, on_scale = fitted.model.scorer(fitted.task), getattr(model, "on_scale", True)
-        [answers] = evaluate(planted(each).test, alone(scorer), 0, on_scale)
+        [answers] = evaluate(fitted.data.test, alone(scorer), 0, on_scale)
         if isinstance(answers, Ranking):
             share, wanted = np.mean(answers.ranks <= GROUP_SIZE), RECALL
         else:
@@ -149,9 +106,11 @@ def check_learns(model: type[Model], pattern: str | None = None, /, **params: An
 CHECKS: tuple[Callable[..., None], ...] = (
     check_shape_and_finite,
     check_empty_history,
+    check_each_task,
     check_deterministic,
     check_batch_independent,
     check_save_and_load,
+    check_weights_learn,
     check_learns,
 )
 

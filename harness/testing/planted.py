@@ -8,6 +8,7 @@ from harness.data.interactions import DAY, Interactions
 from harness.plugin.split import Part
 from harness.protocol.rules import Rules
 from harness.protocol.splitting import SplitData, split_by_parts
+from harness.protocol.tasks import TASKS
 
 PATTERNS = ("popularity", "user", "context")
 RATING_PATTERNS = ("user-bias", "item-bias", "taste")
@@ -17,8 +18,11 @@ ITEMS = GROUPS * GROUP_SIZE
 
 
 @cache
-def planted(pattern: str) -> SplitData:
-    """A ranking problem for one of `PATTERNS`, or a rating problem for one of `RATING_PATTERNS`."""
+def planted(pattern: str, task: str = "session-completion", sessions: bool = True) -> SplitData:
+    """A ranking problem for one of `PATTERNS`, or a rating problem for one of `RATING_PATTERNS`.
+
+    `task` is that of a ranking problem, and `sessions` says whether the data has any.
+    """
     rng = np.random.default_rng(0)
     names = rng.permutation(ITEMS)  # so that an item's number tells nothing
     make = _sessions if pattern in PATTERNS else _ratings
@@ -28,7 +32,8 @@ def planted(pattern: str) -> SplitData:
         users=users,
         items=names[items],
         times=days * DAY,
-        session_offsets=np.arange(0, len(users) + 1, LENGTH),
+        session_offsets=np.arange(0, len(users) + 1, LENGTH if sessions else 1),
+        has_sessions=sessions,
         # The last user has no event, as happens when a split takes all of a user's.
         user_ids=np.arange(USERS + 1).astype(str).astype(object),
         item_ids=np.arange(ITEMS).astype(str).astype(object),
@@ -42,10 +47,13 @@ def planted(pattern: str) -> SplitData:
             "item_text": np.array([f"group{group} half{group % 2}" for group in group_of], object),
         },
     )
+    task = task if pattern in PATTERNS else "rating"
+    data = TASKS[task].events(data)
+    days = data.times // DAY
     parts = np.select([days == SESSIONS - 1, days == SESSIONS - 2], [Part.TEST, Part.VALIDATION])
-    if pattern in PATTERNS:
-        return split_by_parts(data, parts, Rules("session-completion", "context"))
-    return split_by_parts(data, parts, Rules("rating", "none"))
+    # Users meet their items again, so only a session's own can be excluded.
+    rules = Rules(task, "context" if task == "session-completion" else "none")
+    return split_by_parts(data, parts, rules)
 
 
 def _sessions(pattern: str, rng: np.random.Generator) -> tuple[np.ndarray, ...]:

@@ -26,11 +26,13 @@ def test_each_suite_is_valid(text):
 
 
 def test_the_example_plugins_conform_and_run():
-    path = write("mine.py", "\n".join(blocks("plugins", "python")))
+    path = write("mine.py", "\n".join(blocks("plugins", "python") + blocks("training", "python")))
     with registry.including([path]) as found:
         check_model(found.load("model", "recent"))
-        check_model(found.load("model", "simple"), epochs=3)
-    assert run(suite(models=["recent", "simple"]), plugins=[path]).passed
+        check_model(found.load("model", "markov"))
+        for name in ("simple", "contrastive"):
+            check_model(found.load("model", name), epochs=3, batch_size=512, lr=0.03)
+    assert run(suite(models=["recent", "markov", "simple", "contrastive"]), plugins=[path]).passed
 
 
 @pytest.mark.parametrize("page", ["reference", "api"])

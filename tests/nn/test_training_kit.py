@@ -6,9 +6,8 @@ from torch.nn.functional import softplus
 
 import harness
 from harness import Ragged, nn
-from harness.nn import losses, updates
+from harness.nn import losses
 from harness.nn.candidates import AllItems, OwnNegatives, SharedNegatives
-from harness.nn.examples import Examples
 from harness.nn.optimizer import Optimizer
 from harness.testing import planted
 
@@ -73,11 +72,15 @@ FORMULAS = {
 def test_a_loss_and_its_gradient_are_those_of_its_formula(name):
     scores, ignored = (3 * torch.randn(7, 6)).requires_grad_(), torch.rand(7, 6) < 0.3
     ignored[:, 0], before = False, scores.detach().clone()
-    ours = losses.mean_loss(name, scores, ignored.flatten().nonzero()[:, 0])
+    ours = losses.mean_loss(losses.LOSSES[name], scores, ignored.flatten().nonzero()[:, 0])
     rows = zip(scores, ignored, strict=True)
     theirs = sum(FORMULAS[name](row[0], row[~gone][1:]) for row, gone in rows) / 7
     torch.testing.assert_close(ours, theirs)
-    torch.testing.assert_close(*(torch.autograd.grad(each, scores) for each in (ours, theirs)))
+    for factor in (1, 0.1):
+        grads = (
+            torch.autograd.grad(factor * each, scores, retain_graph=True) for each in (ours, theirs)
+        )
+        torch.testing.assert_close(*grads)
     assert torch.equal(scores, before)
 
 
@@ -92,19 +95,6 @@ def test_shared_negatives_have_the_gradients_of_a_negative_for_each(size):
     upstream = torch.randn_like(ours)
     found = [(each, *torch.autograd.grad(each, given, upstream)) for each in (ours, theirs)]
     torch.testing.assert_close(*found, atol=1e-3, rtol=1e-4)
-
-
-@pytest.mark.parametrize("unit_ball", [False, True])
-@pytest.mark.parametrize("n_moments", updates.MOMENTS.values())
-def test_the_update_for_other_devices_is_the_cpus(n_moments, unit_ball):
-    by_row = Ragged.places_by_value(np.array([4, 1, 4, 0]))
-    update = updates.Update(np.array([0, 1, 4]), by_row, np.array([0, 0.1, 0.5]), 0.3, 7, unit_ball)
-    start, grads = (torch.randn(6, 20) / 4, torch.rand(6, n_moments, 20)), torch.randn(4, 20) / 9
-    ends = [[each.clone() for each in start] for _ in range(2)]
-    updates.apply(*ends[0], grads, update)
-    updates.apply_by_torch(*ends[1], grads, update)
-    torch.testing.assert_close(*ends)
-    assert (ends[0][0] != start[0]).any(1).tolist() == [True, True, False, False, True, False]
 
 
 class Toy(nn.Network):
@@ -123,9 +113,7 @@ def test_with_every_row_touched_the_optimizer_is_torchs_on_the_printed_objective
     network, ids, n = Toy(None, 0, 0), torch.tensor([3, 0, 0, 1, 2, 1]), 20
     params = nn.TrainingParams(optimizer=name.lower(), lr=0.05, dense_lr_ratio=1, l2=2)
     ours = Optimizer(network, params, n)
-    table, weight, bias = (
-        w.detach().clone().requires_grad_() for w in (network.table.weight, *network.parameters())
-    )
+    table, weight, bias = (w.detach().clone().requires_grad_() for w in network.parameters())
     theirs = getattr(torch.optim, name)([table, weight, bias], lr=0.05)
     for _ in range(5):
         network(ids).square().mean().backward()
@@ -150,9 +138,9 @@ def test_a_row_moves_only_when_touched_and_then_pays_the_penalty_that_it_owes():
 
 def examples_of(train, **params):
     found = []
-    for step in Examples(train, "session-completion", nn.TrainingParams(**params), CPU).epoch(
-        np.random.default_rng(0)
-    ):
+    for step in nn.EventExamples(
+        train, "session-completion", nn.TrainingParams(**params), CPU
+    ).epoch(np.random.default_rng(0)):
         batch = step.batch
         histories, contexts = lists(batch.history(3).lists), lists(batch.context.lists)
         found += [
@@ -191,7 +179,7 @@ def test_training_scores_are_the_ranking_scores_of_the_same_items(name):
     train, rng = planted("user").train, np.random.default_rng(0)
     model = plugin("model", name)(epochs=2)
     model.fit(train, harness.Run())
-    step = next(Examples(train, "session-completion", model.params, CPU).epoch(rng))
+    step = next(nn.EventExamples(train, "session-completion", model.params, CPU).epoch(rng))
     batch, targets = step.batch, step.targets
     shared, own = np.arange(0, 80, 3), rng.integers(80, size=(len(targets), 4))
     everything = AllItems(train.n_items, CPU)
@@ -237,17 +225,3 @@ def test_an_explicit_parameter_wins_over_the_recipe():
     assert (params.lr, params.optimizer, params.activation) == (0.5, "sgd", "sigmoid")
     with pytest.raises(harness.InputError, match="no published recipe"):
         plugin("model", "means")(recipe="published")
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-@pytest.mark.parametrize("name", ["das", "shan", "fossil", "caser", "can", "narm", "means"])
-def test_a_model_trained_on_cuda_scores_the_same_on_the_cpu(name):
-    problem, on_cuda, on_cpu = (
-        planted("user"),
-        plugin("model", name)(epochs=1),
-        plugin("model", name)(),
-    )
-    on_cuda.fit(problem.train, harness.Run(device="cuda"))
-    on_cpu.restore(on_cuda.state())
-    queries = problem.test.queries
-    np.testing.assert_allclose(on_cuda.score(queries), on_cpu.score(queries), atol=1e-3)

@@ -23,7 +23,7 @@ from support import lists, plugin, prepared, run, split_with, suite, value
 
 import harness
 from harness.nn.candidates import AllItems
-from harness.nn.examples import Examples
+from harness.nn.examples import EventExamples
 
 CPU = torch.device("cpu")
 CATEGORIES = [0, 0, 0, 1, 1, 1, 2, 2, 2]
@@ -197,14 +197,14 @@ def test_a_training_example_scores_as_its_query_would_so_it_sees_no_later_event(
         data, "last-session" if sessions else "last-item", task, validation=False
     ).test
     last_events = data.by_user.offsets[test.queries.users + 1] - 1
-    batch = Examples(data, task, model.params, CPU)._batch(np.arange(len(data))).batch
+    batch = EventExamples(data, task, model.params, CPU).batch(np.arange(len(data)), None).batch
     trained = model.network.eval()(batch, AllItems(data.n_items, CPU)).detach().numpy()
     np.testing.assert_allclose(trained[last_events], model.score(test.queries), atol=1e-4)
 
 
 def test_one_pass_serves_a_whole_sequence_and_a_long_one_is_cut_from_its_end(sequences):
-    examples = Examples(sequences, "next-item", plugin("model", "sasrec")().params, CPU)
-    whole, readable = examples._batch(np.arange(len(sequences))).batch.prefixes(4)
+    examples = EventExamples(sequences, "next-item", plugin("model", "sasrec")().params, CPU)
+    whole, readable = examples.batch(np.arange(len(sequences)), None).batch.prefixes(4)
     assert len(whole.lists.values) == len(sequences) - sequences.n_users
     for event, seen in enumerate(lists(readable.lists.pick(whole.lists.values))):
         start, end = sequences.by_user.offsets[sequences.users[event] :][:2]

@@ -3,6 +3,7 @@ import pytest
 from support import plugin
 
 import harness
+from harness import nn
 from harness.plugin import registry
 from harness.testing import CHECKS, check_learns, check_model, checks
 
@@ -25,14 +26,12 @@ LESSONS = [
 ]
 
 
-def is_trained(name):
-    return "epochs" in plugin("model", name).Params.model_fields
-
-
 @pytest.mark.parametrize("check", [check for check in CHECKS if check is not check_learns])
 @pytest.mark.parametrize("name", MODELS)
 def test_conforms(name, check):
-    check(plugin("model", name), **({"epochs": 1} if is_trained(name) else {}))
+    model = plugin("model", name)
+    brief = {"epochs": 1, "batch_size": 1024}
+    check(model, **{key: brief[key] for key in brief if key in model.Params.model_fields})
 
 
 @pytest.mark.parametrize(("name", "pattern"), LESSONS)
@@ -112,8 +111,43 @@ class Constant(Sound):
         self.counts = np.ones(train.n_items)
 
 
-def test_the_kit_passes_a_sound_model():
-    check_model(Sound)
+class NeedsASession(Sound):
+    def score(self, queries):
+        return super().score(queries) + (0 if queries.in_session else np.inf)
+
+
+class OnlyInSessions(NeedsASession):
+    tasks = {"session-completion"}
+
+
+class OnlyTopN(Sound):
+    tasks = {"top-n"}
+
+    def fit(self, train, run):
+        assert run.task == "top-n"
+        super().fit(train, run)
+
+
+class Detached(nn.NeuralRanker):
+    name = "detached"
+
+    class architecture(nn.Network):  # noqa: N801
+        def build(self):
+            self.inputs, self.outputs = (nn.Embedding(self.n_items, 4) for _ in range(2))
+
+        def forward(self, batch, candidates):
+            context = batch.context.mean(self.inputs(batch.context.ids))
+            return candidates.score(context.detach(), self.outputs)
+
+
+def test_the_kit_names_a_weight_that_never_learns():
+    with pytest.raises(AssertionError, match=r"never changes network\.inputs\.weight;"):
+        checks.check_weights_learn(Detached, epochs=1, l2=1)
+
+
+@pytest.mark.parametrize("model", [Sound, OnlyInSessions, OnlyTopN])
+def test_the_kit_passes_a_sound_model(model):
+    check_model(model)
 
 
 @pytest.mark.parametrize(
@@ -121,6 +155,7 @@ def test_the_kit_passes_a_sound_model():
     [
         (Narrow, "shape"),
         (NeedsHistory, "not finite"),
+        (NeedsASession, "next-basket.*not finite"),
         (Unseeded, "the same seed"),
         (Seeded, "declared deterministic"),
         (Nosy, "other queries"),

@@ -4,6 +4,7 @@ import time
 import traceback
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from harness.base.errors import StorageError, explain
@@ -14,6 +15,7 @@ from harness.engine.cell import Cell, compute, guarded
 from harness.engine.environment import environment
 from harness.engine.fingerprints import Fingerprints
 from harness.engine.keys import cell_key
+from harness.plugin.checkpoint import Checkpoint
 from harness.plugin.run import Epoch
 from harness.plugin.watch import watching
 
@@ -47,12 +49,16 @@ def attempt(job: Job, on_epoch: OnEpoch, fingerprints: Fingerprints) -> Done:
     )
     try:
         if (key := cell_key(job.cell, fingerprints)).digest == job.key:
-            cell = job.cell
-            with seed_globals(cell.seed or 0, key.libraries), watching(key.paths), guarded(cell):
-                arrays, training = compute(cell, lambda epoch: on_epoch(job.name, epoch))
+            cell, path = job.cell, job.folder.resolve() / f"{job.key}.checkpoint"
+            inputs = partial(fingerprints.observed, *key.modules)
+            checkpoint = Checkpoint(path, inputs, fingerprints.changed)
+            seeded = seed_globals(cell.seed or 0, key.libraries)
+            with seeded, watching([*key.paths, path]), guarded(cell):
+                arrays, training = compute(cell, partial(on_epoch, job.name), checkpoint)
             training = replace(training, environment=environment(cell.device, cell.threads))
             facts = {"name": asdict(job.name), "training": asdict(training)}
             ending = cache.store(job.folder, key, arrays, **facts)
+            path.unlink(missing_ok=True)
     except StorageError:
         raise
     except (Exception, SystemExit) as error:
