@@ -53,7 +53,7 @@ class SuiteTests(pytest.Collector):
         self.experiments = set(plan.experiments)
 
     @cached_property
-    def outcome(self) -> "Outcome":
+    def outcome(self) -> Outcome:
         """One run of the selected experiments, so that their tests are corrected together."""
         from harness.api import runner
 

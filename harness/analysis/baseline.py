@@ -85,7 +85,7 @@ def read_pins(path: Path) -> list[Pin]:
             row = dict(zip(columns, values, strict=True))
             check_format(path, int(row["format"]), FORMAT)
             pins.append(_pin(row))
-        except (ValueError, KeyError):
+        except ValueError, KeyError:
             raise damaged(f"{path}:{line}", "damaged") from None
         count = row.get("rows", "")
     if not pins:

@@ -18,7 +18,7 @@ class Report(Result):
     comparisons: list[Comparison]
 
     @classmethod
-    def of(cls, result: Result, published: Sequence[Number] = ()) -> "Report":
+    def of(cls, result: Result, published: Sequence[Number] = ()) -> Report:
         estimates = estimate(result)
         return cls(
             **{field.name: getattr(result, field.name) for field in fields(result)},

@@ -21,7 +21,7 @@ class Term:
     high: float = 0.0  # what it may well be
 
     @classmethod
-    def excess(cls, between: float, within: float, freedom: int) -> "Term":
+    def excess(cls, between: float, within: float, freedom: int) -> Term:
         """How much more a few means differ than the noise within each explains."""
         from scipy.special import chdtri
 
@@ -70,7 +70,7 @@ class Sample:
         centred = replace(self, totals=self.totals - self.mean * self.counts)
         return Variance([centred.of_users(), centred.of_folds(), self.of_seeds()])
 
-    def gap(self, other: "Sample") -> tuple[float, Variance]:
+    def gap(self, other: Sample) -> tuple[float, Variance]:
         """This row's lead over another. Users and folds are paired, and seeds are not."""
         gaps = replace(self, totals=(self.totals.mean(axis=0) - other.totals.mean(axis=0))[None])
         terms = [gaps.of_users(), gaps.of_folds(), self.of_seeds(), other.of_seeds()]

@@ -112,7 +112,7 @@ def load(folder: str | Path, plugins: Sequence[str | Path] = ()) -> Recommender:
         version, name, task, exclude = (
             record[key] for key in ("format", "model", "task", "exclude")
         )
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         raise InputError(f"{folder} is not a model that 'harness fit' saved") from None
     check_format(folder, version, FORMAT)
     data, _ = read_prepared(folder / DATA)

@@ -49,19 +49,19 @@ class Section(dict[str, Any]):
         self.where = where
         self.spots: dict[str, Spot] = {}
 
-    def put(self, key: str, value: Any, spot: Spot) -> "Section":
+    def put(self, key: str, value: Any, spot: Spot) -> Section:
         self[key] = value
         self.spots[key] = spot
         return self
 
-    def with_defaults(self, defaults: dict[str, Any]) -> "Section":
+    def with_defaults(self, defaults: dict[str, Any]) -> Section:
         completed = self.copy()
         for key, value in defaults.items():
             if key not in self:
                 completed.put(key, value, Spot(self.where))
         return completed
 
-    def copy(self) -> "Section":
+    def copy(self) -> Section:
         twin = Section(self.where)
         twin.update(self)
         twin.spots.update(self.spots)

@@ -11,7 +11,7 @@ from importlib.util import resolve_name
 def syntax_digest(source: bytes) -> str:
     try:
         tree = ast.parse(source)
-    except (SyntaxError, ValueError):  # compiled code, or source that will fail to import
+    except SyntaxError, ValueError:  # compiled code, or source that will fail to import
         return hashlib.sha256(source).hexdigest()
     for node in _statements(tree, everywhere=True):
         if isinstance(body := getattr(node, "body", None), list):
@@ -24,7 +24,7 @@ def imported_names(source: bytes, package: str, *, everywhere: bool = False) -> 
     """The dotted names that importing it imports; with `everywhere`, those of its functions too."""
     try:
         tree = ast.parse(source)
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return frozenset()
     names = set()
     for node in _statements(tree, everywhere):

@@ -50,7 +50,7 @@ def run(
     raise typer.Exit(_conclude(outcome, context.info_name))
 
 
-def _conclude(outcome: "Outcome", command: str | None) -> int:
+def _conclude(outcome: Outcome, command: str | None) -> int:
     ran, checking = bool(len(outcome.datasets)), command == "check"
     if ran:
         say([f"Report: {outcome.out / 'report.html'}"])

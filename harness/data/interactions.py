@@ -125,12 +125,12 @@ class Interactions:
         """The number of events of each item."""
         return np.bincount(self.items, minlength=self.n_items)
 
-    def keep(self, wanted: np.ndarray) -> "Interactions":
+    def keep(self, wanted: np.ndarray) -> Interactions:
         """Only the events where `wanted` is true, in the same catalogue."""
         offsets = offsets_of(wanted)[self.session_offsets]
         return replace(self.take(wanted), session_offsets=offsets[run_offsets(offsets)[:-1]])
 
-    def take(self, events: np.ndarray) -> "Interactions":
+    def take(self, events: np.ndarray) -> Interactions:
         """These events in this order. The session offsets are left for the caller to set."""
         side = {
             name: array[events] if name.startswith("event_") else array
@@ -139,7 +139,7 @@ class Interactions:
         users, items, times = self.users[events], self.items[events], self.times[events]
         return replace(self, users=users, items=items, times=times, side=side)
 
-    def in_sessions(self, labels: np.ndarray) -> "Interactions":
+    def in_sessions(self, labels: np.ndarray) -> Interactions:
         """A user's events with the same label become one session, placed where it began."""
         by_label = np.lexsort((labels, self.users))
         groups = Ragged(by_label, run_offsets(self.users[by_label], labels[by_label]))
@@ -147,10 +147,10 @@ class Interactions:
         regrouped = self.take(sessions.values)
         return replace(regrouped, session_offsets=sessions.offsets, has_sessions=True)
 
-    def with_side(self, names: Collection[str]) -> "Interactions":
+    def with_side(self, names: Collection[str]) -> Interactions:
         return replace(self, side={name: self.side[name] for name in names})
 
-    def compact(self) -> "Interactions":
+    def compact(self) -> Interactions:
         """Drop the users and items that have no event from the catalogue."""
         has_user, has_item = self.by_user.lengths > 0, self.item_counts() > 0
         user_index, item_index = np.cumsum(has_user) - 1, np.cumsum(has_item) - 1

@@ -35,7 +35,7 @@ class Queries:
         sessions: Sequence[Sequence[Sequence[int]]],
         contexts: Sequence[Sequence[int]],
         n_items: int,
-    ) -> "Queries":
+    ) -> Queries:
         """From each query's user, earlier sessions and context."""
         return cls(
             users=np.array(users, np.int64),
@@ -63,7 +63,7 @@ class Queries:
         )
         return [hashlib.sha256(part.astype("<i8").tobytes()).hexdigest()[:16] for part in parts]
 
-    def take(self, rows: np.ndarray) -> "Queries":
+    def take(self, rows: np.ndarray) -> Queries:
         """The queries with these numbers."""
         return Queries(
             self.users[rows],
@@ -101,7 +101,7 @@ class EvalSet:
     def __len__(self) -> int:
         return len(self.queries)
 
-    def take(self, rows: np.ndarray) -> "EvalSet":
+    def take(self, rows: np.ndarray) -> EvalSet:
         return EvalSet(
             self.queries.take(rows),
             self.targets.take(rows),

@@ -49,18 +49,18 @@ class Ragged:
         read_only(self.offsets)
 
     @classmethod
-    def from_lists(cls, rows: Iterable[Sequence[int]]) -> "Ragged":
+    def from_lists(cls, rows: Iterable[Sequence[int]]) -> Ragged:
         rows = list(rows)
         values = np.array([value for row in rows for value in row], np.int64)
         return cls(values, offsets_of(np.array([len(row) for row in rows], np.int64)))
 
     @classmethod
-    def from_rows(cls, rows: np.ndarray, values: np.ndarray, n_rows: int) -> "Ragged":
+    def from_rows(cls, rows: np.ndarray, values: np.ndarray, n_rows: int) -> Ragged:
         """From values, and the row of each in ascending order."""
         return cls(values, offsets_of(np.bincount(rows, minlength=n_rows)))
 
     @classmethod
-    def ranges(cls, starts: np.ndarray, ends: np.ndarray) -> "Ragged":
+    def ranges(cls, starts: np.ndarray, ends: np.ndarray) -> Ragged:
         """Row `i` counts from `starts[i]` up to `ends[i]`."""
         offsets = offsets_of(ends - starts)
         return cls(
@@ -68,13 +68,13 @@ class Ragged:
         )
 
     @classmethod
-    def places_by_value(cls, ids: np.ndarray) -> "Ragged":
+    def places_by_value(cls, ids: np.ndarray) -> Ragged:
         """For each distinct id, in ascending order, the places where it stands."""
         order = stable_order(ids)
         return cls(order, run_offsets(ids[order]))
 
     @classmethod
-    def joined(cls, pieces: Sequence["Ragged"]) -> "Ragged":
+    def joined(cls, pieces: Sequence[Ragged]) -> Ragged:
         """The rows of each piece in turn."""
         lengths = np.concatenate([piece.lengths for piece in pieces])
         return Ragged(np.concatenate([piece.values for piece in pieces]), offsets_of(lengths))
@@ -105,28 +105,28 @@ class Ragged:
         places: np.ndarray = np.arange(len(self.values)) - self.offsets[self.rows]
         return places
 
-    def holding(self, values: np.ndarray) -> "Ragged":
+    def holding(self, values: np.ndarray) -> Ragged:
         """Rows of the same lengths, with other values."""
         return Ragged(values, self.offsets)
 
-    def pick(self, array: np.ndarray) -> "Ragged":
+    def pick(self, array: np.ndarray) -> Ragged:
         """Look each value up in an array."""
         return self.holding(array[self.values])
 
-    def take(self, rows: np.ndarray) -> "Ragged":
+    def take(self, rows: np.ndarray) -> Ragged:
         """The rows with these numbers."""
         return Ragged.ranges(self.offsets[rows], self.offsets[rows + 1]).pick(self.values)
 
-    def keep(self, wanted: np.ndarray) -> "Ragged":
+    def keep(self, wanted: np.ndarray) -> Ragged:
         """Only the values where `wanted` is true."""
         return Ragged(self.values[wanted], offsets_of(wanted)[self.offsets])
 
-    def last(self, count: int) -> "Ragged":
+    def last(self, count: int) -> Ragged:
         """At most the last `count` values of each row."""
         ends = self.offsets[1:]
         return Ragged.ranges(np.maximum(self.offsets[:-1], ends - count), ends).pick(self.values)
 
-    def then(self, other: "Ragged") -> "Ragged":
+    def then(self, other: Ragged) -> Ragged:
         """Each row followed by the same row of `other`."""
         values = np.empty(len(self.values) + len(other.values), self.values.dtype)
         values[np.arange(len(self.values)) + other.offsets[self.rows]] = self.values
@@ -149,11 +149,11 @@ class Ragged:
         backwards = Ragged(self.values[::-1], self.offsets[-1] - self.offsets[::-1])
         return backwards.is_first()[::-1]
 
-    def distinct(self) -> "Ragged":
+    def distinct(self) -> Ragged:
         """Each row without its repeats."""
         return self.keep(self.is_first())
 
-    def is_in(self, other: "Ragged", row_of: np.ndarray | None = None) -> np.ndarray:
+    def is_in(self, other: Ragged, row_of: np.ndarray | None = None) -> np.ndarray:
         """Whether each value is in the same row of `other`, or in its row `row_of[row]`."""
         return other._holds(self, row_of)
 
@@ -161,7 +161,7 @@ class Ragged:
         """Each row's total, given a number per value."""
         return np.bincount(self.rows, weights, minlength=len(self))
 
-    def matrix(self, n_columns: int, dtype: Any = np.float32) -> "sparse.csr_array":
+    def matrix(self, n_columns: int, dtype: Any = np.float32) -> sparse.csr_array:
         """How often each row holds each value."""
         from scipy import sparse
 
@@ -172,11 +172,11 @@ class Ragged:
         """The numbers of all rows, in runs that are small enough to hold at once."""
         return [np.arange(len(self))]
 
-    def map(self, change: Callable[["Ragged"], "Ragged"]) -> "Ragged":
+    def map(self, change: Callable[[Ragged], Ragged]) -> Ragged:
         """The result of a function that treats each row on its own."""
         return change(self)
 
-    def _holds(self, sought: "Ragged", row_of: np.ndarray | None) -> np.ndarray:
+    def _holds(self, sought: Ragged, row_of: np.ndarray | None) -> np.ndarray:
         known = np.append(np.sort(self._pairs()), np.iinfo(np.int64).max)
         pairs = sought._pairs(row_of)
         found: np.ndarray = known[np.searchsorted(known, pairs)] == pairs

@@ -35,7 +35,7 @@ class Ranking:
         rows, places = np.nonzero(top >= 0)
         return Ragged.from_rows(rows, top[rows, places].astype(np.int64), len(top))
 
-    def take(self, rows: np.ndarray) -> "Ranking":
+    def take(self, rows: np.ndarray) -> Ranking:
         offsets = self.targets.offsets
         targets = Ragged.ranges(offsets[rows], offsets[rows + 1]).values
         return Ranking(

@@ -33,10 +33,10 @@ class RatingEvalSet:
     def __len__(self) -> int:
         return len(self.users)
 
-    def take(self, rows: np.ndarray) -> "RatingEvalSet":
+    def take(self, rows: np.ndarray) -> RatingEvalSet:
         return replace(self, **{name: array[rows] for name, array in self._arrays().items()})
 
-    def _arrays(self) -> dict[str, "np.ndarray"]:
+    def _arrays(self) -> dict[str, np.ndarray]:
         return {name: value for name, value in vars(self).items() if name != "scale"}
 
 
@@ -54,7 +54,7 @@ class Predictions:
         """NaN if the values are not ratings, which leaves an error metric blank."""
         return np.where(self.on_scale, self.values - self.eval_set.ratings, np.nan)
 
-    def take(self, rows: np.ndarray) -> "Predictions":
+    def take(self, rows: np.ndarray) -> Predictions:
         return Predictions(
             self.eval_set.take(rows), self.values[rows], self.fell_back[rows], self.on_scale
         )

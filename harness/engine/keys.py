@@ -85,10 +85,14 @@ class Key:
             return {name: self._content(getattr(value, name), dumped[name]) for name in dumped}
         if isinstance(value, dict):
             return dict(
-                zip(dumped, map(self._content, value.values(), dumped.values()), strict=True)
+                zip(
+                    dumped,
+                    map(self._content, value.values(), dumped.values(), strict=True),
+                    strict=True,
+                )
             )
         if isinstance(value, list | tuple):
-            return list(map(self._content, value, dumped))
+            return list(map(self._content, value, dumped, strict=True))
         return sorted(dumped) if isinstance(value, set | frozenset) else dumped
 
 

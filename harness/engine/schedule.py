@@ -26,7 +26,7 @@ class Scheduler:
             pass
         return self.endings
 
-    def measure(self, experiments: Sequence[ExperimentJobs]) -> Generator[Result, None, None]:
+    def measure(self, experiments: Sequence[ExperimentJobs]) -> Generator[Result]:
         """Compute what the cache lacks, and yield each experiment as soon as it is whole."""
         pending = self._pending(job for each in experiments for job in each.jobs)
         fresh = {job.key for job in pending}
@@ -48,7 +48,7 @@ class Scheduler:
         self.hook.harness_cells_planned(cells=[job.name for job in pending])
         return pending
 
-    def _computed(self, jobs: list[Job]) -> Generator[None, None, None]:
+    def _computed(self, jobs: list[Job]) -> Generator[None]:
         with closing(self.pool.compute(jobs)) as ended:
             for done in ended:
                 self.endings[done.job.key] = done.ending

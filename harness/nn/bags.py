@@ -55,14 +55,14 @@ class Bags:
     def lengths(self) -> Tensor:
         return tensor(self.lists.lengths, self.device)
 
-    def last(self, count: int) -> "Bags":
+    def last(self, count: int) -> Bags:
         return Bags(self.lists.last(count), self.device)
 
-    def places(self) -> "Bags":
+    def places(self) -> Bags:
         """The same lists, for vectors that are worked out for each member and not for each id."""
         return Bags(self.lists.holding(np.arange(len(self.lists.values))), self.device)
 
-    def with_extra(self, extra_of: np.ndarray, present: np.ndarray) -> "Bags":
+    def with_extra(self, extra_of: np.ndarray, present: np.ndarray) -> Bags:
         """These lists, each after one extra vector, `extra_of[list]`, if that one is `present`.
 
         The new ids are row numbers in the extra vectors followed by those of `self.ids`.

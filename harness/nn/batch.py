@@ -45,7 +45,7 @@ class Batch:
         self.context = Bags(context, device)
 
     @classmethod
-    def of(cls, queries: Queries, device: torch.device) -> "Batch":
+    def of(cls, queries: Queries, device: torch.device) -> Batch:
         history = queries.history
         bounds = history.offsets[:-1].copy(), history.offsets[1:].copy()
         histories = Histories(

@@ -31,7 +31,7 @@ class Embedding(nn.Module):
         self.reads: list[tuple[Tensor, Tensor]] | None = None  # ids and rows, for that optimiser
 
     @classmethod
-    def bias(cls, rows: int) -> "Embedding":
+    def bias(cls, rows: int) -> Embedding:
         """One number for each row, which starts at 0 and has no penalty."""
         return cls(rows, 1, std=0.0, penalised=False)
 

@@ -26,7 +26,7 @@ class State(NamedTuple):
     last_step: Tensor  # at which each row was touched
 
     @classmethod
-    def of(cls, weight: Tensor, shape: tuple[int, ...], params: TrainingParams) -> "State":
+    def of(cls, weight: Tensor, shape: tuple[int, ...], params: TrainingParams) -> State:
         rows, dim = shape
         moments = weight.new_zeros(rows, MOMENTS[params.optimizer], dim)
         return cls(moments, weight.new_zeros(rows, dtype=torch.int64))

@@ -20,7 +20,7 @@ class File:
     checksum: str | None = None  # "sha256:HEX" or "md5:HEX"; a download needs one
     url: str | None = None
     by_hand: str | None = None  # where to get it when it cannot be downloaded
-    archive: "File | None" = None  # the published zip that holds it
+    archive: File | None = None  # the published zip that holds it
     optional: bool = False  # read if it is on disk, and never downloaded
     folder: str | None = None  # under the data folder, in place of the dataset's name
 

@@ -31,17 +31,17 @@ def harness_entries() -> Iterable[Entry]:
 
 
 @hookspec
-def harness_cells_planned(cells: list["CellName"]) -> None:
+def harness_cells_planned(cells: list[CellName]) -> None:
     """These cells are not in the cache, and will be computed."""
 
 
 @hookspec
-def harness_epoch_done(cell: "CellName", epoch: "Epoch") -> None:
+def harness_epoch_done(cell: CellName, epoch: Epoch) -> None:
     """A model has finished an epoch. This may be called from another thread."""
 
 
 @hookspec
-def harness_cell_done(cell: "CellName", seconds: float, error: str | None) -> None:
+def harness_cell_done(cell: CellName, seconds: float, error: str | None) -> None:
     """A cell has been computed and stored, or has failed."""
 
 

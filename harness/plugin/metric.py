@@ -78,7 +78,7 @@ class Measure:
     k: int | None
 
     @classmethod
-    def parse(cls, text: str) -> "Measure":
+    def parse(cls, text: str) -> Measure:
         name, at, cutoff = (part.strip() for part in text.partition("@"))
         if name.lower() in registry.current().names("metric"):
             name = name.lower()

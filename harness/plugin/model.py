@@ -34,7 +34,7 @@ class Child(Params):
         choice = choose("model", name, values, given.where)
         return given.copy().put("with", choice.params, given.spots["use"])
 
-    def build(self) -> "Model":
+    def build(self) -> Model:
         """An untrained model with these parameters."""
         model: Model = registry.current().load("model", self.use)(**self.with_)
         return model
@@ -76,14 +76,14 @@ class Model(Plugin, ABC):
         """The method that answers this task."""
         return self.predict if task == "rating" and isinstance(self, RatingModel) else self.score
 
-    def children(self) -> list["Model"]:
+    def children(self) -> list[Model]:
         """An untrained copy of each model that the parameters name."""
         values = [
             v for _, given in self.params for v in (given if type(given) is list else [given])
         ]
         return [value.build() for value in values if isinstance(value, Child)]
 
-    def family(self) -> list["Model"]:
+    def family(self) -> list[Model]:
         """This model and, untrained, all that its parameters lead to."""
         return [self, *(member for child in self.children() for member in child.family())]
 

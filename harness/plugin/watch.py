@@ -28,7 +28,7 @@ written: set[Path] = set()
 packages = {"harness"}  # known by their source even where they are installed, as plugins' are
 
 _CORE = Path(__file__).parent.parent
-_LIBRARIES = [Path(sysconfig.get_path(name)) for name in ("stdlib", "platstdlib")]
+_LIBRARIES = tuple(f"{Path(sysconfig.get_path(name))}{os.sep}" for name in ("stdlib", "platstdlib"))
 _SYSTEM = [Path(name) for name in ("/proc", "/sys", "/dev", "/etc")]
 _NOT_FOR_A_PLUGIN = ("harness.engine", "harness.plugin.registry", "importlib.metadata", __name__)
 _sources: dict[str, tuple[object, bytes]] = {}
@@ -48,9 +48,9 @@ def is_source(module: str, file: str | None) -> bool:
 
 @cache
 def _is_installed(file: str) -> bool:
-    folders = Path(file).parents
-    in_site = any(folder.name in ("site-packages", "dist-packages") for folder in folders)
-    return in_site or any(folder in folders for folder in _LIBRARIES)
+    # Not with pathlib, which may import as it works: this is asked during every import.
+    in_site = not {"site-packages", "dist-packages"}.isdisjoint(file.split(os.sep)[:-1])  # noqa: PTH206
+    return in_site or file.startswith(_LIBRARIES)
 
 
 def source_of(module: ModuleType) -> bytes:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -19,8 +18,6 @@ from harness.readers.numbers import parse_numbers
 from harness.readers.text import open_text
 from harness.readers.times import parse_times
 from harness.readers.values import BadValueError
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,14 +43,14 @@ class TextTable:
         """Each row's number among the rows that were read, from 0."""
         return np.arange(len(self)) if self.origins is None else self.origins
 
-    def where(self, wanted: np.ndarray) -> "TextTable":
+    def where(self, wanted: np.ndarray) -> TextTable:
         """The rows where `wanted` is true, or the rows with these numbers."""
         columns = {
             name: values[wanted].remove_unused_categories() for name, values in self.columns.items()
         }
         return replace(self, columns=columns, origins=self.rows[wanted])
 
-    def emptied(self, markers: Collection[str]) -> "TextTable":
+    def emptied(self, markers: Collection[str]) -> TextTable:
         """With these texts, such as NA, replaced by the empty one."""
         columns = dict(self.columns)
         for name, values in self.columns.items():
@@ -62,7 +59,7 @@ class TextTable:
                 columns[name] = pd.Categorical.from_codes(codes[values.codes], pd.Index(texts))
         return replace(self, columns=columns)
 
-    def exploded(self, column: str, separators: str) -> "TextTable":
+    def exploded(self, column: str, separators: str) -> TextTable:
         """A row for each member of the lists in a column, such as `a,b` or `["a", "b"]`."""
         values, lists = self.columns[column], []
         for text in values.categories:
@@ -128,7 +125,7 @@ class TextTable:
         row = self.rows[np.argmax(self.columns[column] == value)]
         return InputError(f"{self._place(row)}: column '{column}'{shown} {problem}")
 
-    def _parsed(self, column: str, parse: Callable[[pd.Index], T]) -> T:
+    def _parsed[T](self, column: str, parse: Callable[[pd.Index], T]) -> T:
         try:
             return parse(self.columns[column].categories)
         except BadValueError as bad:

@@ -80,7 +80,7 @@ def swallowed_error(saved: Saved, layout: Layout, rows: Path, value: str) -> Inp
     )
 
 
-def refuse_rejects(db: "DuckDBPyConnection", saved: Saved, layout: Layout, rows: Path) -> None:
+def refuse_rejects(db: DuckDBPyConnection, saved: Saved, layout: Layout, rows: Path) -> None:
     blank = quoted(f" \t\n{layout.separator}")
     reject = db.execute(
         "SELECT line_byte_position, error_type, column_idx, csv_line FROM reject_errors "

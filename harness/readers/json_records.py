@@ -22,7 +22,7 @@ def is_json(lines: Sequence[str]) -> bool:
 
 
 def source(
-    db: "DuckDBPyConnection", path: Path, lines: Sequence[str], rest: TextIO, rows: Path
+    db: DuckDBPyConnection, path: Path, lines: Sequence[str], rest: TextIO, rows: Path
 ) -> Source:
     """Each key is a column. Values stay as they are written, with no type guessed."""
     import duckdb

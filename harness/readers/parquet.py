@@ -19,7 +19,7 @@ def is_parquet(path: Path) -> bool:
     return path.is_dir() or path.suffix.lower() in SUFFIXES
 
 
-def source(db: "DuckDBPyConnection", path: Path) -> Source:
+def source(db: DuckDBPyConnection, path: Path) -> Source:
     from pyarrow import ArrowException, parquet
 
     parts = _parts(path) if path.is_dir() else [path]

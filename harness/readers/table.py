@@ -68,7 +68,7 @@ def column_names(
 
 
 @contextmanager
-def _database(path: Path) -> Iterator[tuple["DuckDBPyConnection", Path]]:
+def _database(path: Path) -> Iterator[tuple[DuckDBPyConnection, Path]]:
     """A connection, and a place for a copy of the rows."""
     import duckdb
 
@@ -86,7 +86,7 @@ def _database(path: Path) -> Iterator[tuple["DuckDBPyConnection", Path]]:
             raise InputError(f"{path} cannot be read as a table: {explain(error)}") from error
 
 
-def _source(db: "DuckDBPyConnection", saved: Saved, wanted: Sequence[str], rows: Path) -> Source:
+def _source(db: DuckDBPyConnection, saved: Saved, wanted: Sequence[str], rows: Path) -> Source:
     if parquet.is_parquet(saved.path):
         return parquet.source(db, saved.path)
     with open_text(saved.path, saved.encoding, saved.sheet) as text:
@@ -103,7 +103,7 @@ def _first_lines(text: TextIO, saved: Saved) -> list[str]:
 
 
 def _select(
-    db: "DuckDBPyConnection",
+    db: DuckDBPyConnection,
     path: Path,
     source: Source,
     columns: Sequence[str],

@@ -135,7 +135,7 @@ class Owned:
             paths = [Path(file) for owner in owners.values() for file in owner.files]
             if any(path.is_absolute() or ".." in path.parts for path in paths):
                 raise ValueError("a path leaves the folder")
-        except (ValueError, KeyError, TypeError, AttributeError):
+        except ValueError, KeyError, TypeError, AttributeError:
             raise InputError(f"{self._list} is damaged; choose another folder") from None
         return owners
 

@@ -59,7 +59,7 @@ def read_manifest(path: Path) -> dict[str, Any]:
         manifest = json.loads((path / MANIFEST).read_text("utf-8-sig"))
         check_format(path, manifest["format"], FORMAT)
         return {**manifest, "experiments": dict(manifest["experiments"])}
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError(f"{path / MANIFEST} is not harness's; choose another folder") from None
 
 

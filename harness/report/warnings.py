@@ -46,7 +46,9 @@ def _of_rows(report: Report, dataset: str) -> Iterator[str]:
     facts, shares = report.facts, report.fell_back(dataset)
     if mostly := [f"{label} ({share:.0%})" for label, share in shares.items() if share > MOST]:
         yield f"most predictions fell back to a mean: {', '.join(mostly)}"
-    cut_short = (cell.model for cell in facts.cells if cell.dataset == dataset and cell.still_rising)
+    cut_short = (
+        cell.model for cell in facts.cells if cell.dataset == dataset and cell.still_rising
+    )
     if rising := ", ".join(dict.fromkeys(cut_short)):
         yield f"still improving when 'epochs' ran out: {rising}"
     # Metrics of the lists, such as novelty, are no sign of a fault: a random ranking wins them.

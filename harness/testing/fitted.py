@@ -81,7 +81,7 @@ class Fitted:
             task = self.task + ("" if self.sessions else ", without sessions")
             raise AssertionError(f"{type(self.model).__name__} ({task}): {problem}")
 
-    def require_same(self, other: "Fitted", problem: str) -> None:
+    def require_same(self, other: Fitted, problem: str) -> None:
         self.require(np.array_equal(self.output(), other.output(), equal_nan=True), problem)
 
 

@@ -18,11 +18,11 @@ class Baskets:
     n_items: int
 
     @classmethod
-    def of_users(cls, train: harness.Interactions) -> "Baskets":
+    def of_users(cls, train: harness.Interactions) -> Baskets:
         return cls.numbered(train.by_user, train.sessions.rows, train.n_items)
 
     @classmethod
-    def of_queries(cls, queries: harness.Queries) -> "Baskets":
+    def of_queries(cls, queries: harness.Queries) -> Baskets:
         """A session that is under way is the latest basket."""
         numbers = queries.history_sessions
         if queries.in_session:
@@ -32,7 +32,7 @@ class Baskets:
         return cls.numbered(queries.sequence, numbers.values, queries.n_items)
 
     @classmethod
-    def numbered(cls, items: harness.Ragged, numbers: np.ndarray, n_items: int) -> "Baskets":
+    def numbered(cls, items: harness.Ragged, numbers: np.ndarray, n_items: int) -> Baskets:
         """From a number for each item that changes with the basket."""
         begins = items.places == 0
         begins[1:] |= numbers[1:] != numbers[:-1]

@@ -145,5 +145,5 @@ def _read(path: Path, parse: Callable[[str], Any], pick: Callable[[Record], Any]
                     yield pick(parse(line))
             except KeyError as error:
                 raise harness.InputError(f"{path}:{number}: the record has no {error}") from None
-            except (ValueError, SyntaxError, TypeError, AttributeError, RecursionError):
+            except ValueError, SyntaxError, TypeError, AttributeError, RecursionError:
                 raise harness.InputError(f"{path}:{number}: not a record of this year") from None

@@ -37,7 +37,7 @@ def reviews(
     }
 
 
-def _words(users: np.ndarray, traits: np.ndarray, rng: np.random.Generator) -> "pd.Series[str]":
+def _words(users: np.ndarray, traits: np.ndarray, rng: np.random.Generator) -> pd.Series[str]:
     odds = np.exp(EXPRESSIVENESS * traits @ np.array(list(CORRELATIONS.values())).T)
     # User u's cumulative shares run from u to u + 1, so that one search serves all users.
     edges = np.arange(len(odds))[:, None] + (odds / odds.sum(axis=1, keepdims=True)).cumsum(axis=1)

@@ -27,7 +27,7 @@ class Condition:
     limit: float
 
     @classmethod
-    def parse(cls, text: str) -> "Condition":
+    def parse(cls, text: str) -> Condition:
         match = re.fullmatch(rf"(.+?) *({'|'.join(_TESTS)})=? *(-?[0-9]+(\.[0-9]+)?)", text)
         if not match:
             raise ValueError(f"'where' takes tests such as 'quantity > 0'; got '{text}'")

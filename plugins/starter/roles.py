@@ -113,7 +113,7 @@ class _Roles:
         self.take("order", filter(self.is_order, names.named(self.free, "order")))
         self.take("event", filter(self.is_event, names.named(self.free, "event")))
 
-    def take(self, role: str, candidates: "list[str] | filter[str]") -> None:
+    def take(self, role: str, candidates: list[str] | filter[str]) -> None:
         if role not in self.source.values and (found := list(candidates)):
             others = ", ".join(map(flow, found[1:4]))
             self.source.set(role, found[0], others and f"or {others}")

@@ -30,7 +30,7 @@ class Sessions(harness.Step):
                 raise ValueError("'timezone' goes with 'by: day', and 'minutes' with 'by: gap'")
             try:
                 ZoneInfo(self.timezone or "UTC")
-            except (KeyError, OSError):
+            except KeyError, OSError:
                 raise ValueError(f"unknown time zone '{self.timezone}'") from None
 
     def apply(self, data: harness.Interactions) -> harness.Interactions:

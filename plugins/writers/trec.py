@@ -26,9 +26,9 @@ class Trec(harness.Writer):
                 ids[cell.dataset],
                 f"trec/{slug}/{file_name(cell.dataset)}/fold{cell.fold}",
             )
-            qrels = map("{} 0 {} 1\n".format, targets.rows, items[targets.values])
+            qrels = map("{} 0 {} 1\n".format, targets.rows, items[targets.values], strict=True)
             yield f"{place}/qrels.txt", "".join(qrels)
             # The score is minus the rank, because trec_eval would break ties its own way.
             line = "{0} Q0 {1} {2} -{2} harness\n"
-            run = map(line.format, top.rows, items[top.values], top.places + 1)
+            run = map(line.format, top.rows, items[top.values], top.places + 1, strict=True)
             yield f"{place}/{file_name(cell.model)}.seed{cell.seed}.run", "".join(run)

@@ -74,6 +74,7 @@ def test_scaffolded_packages_install_pass_their_tests_and_work_throughout(monkey
 
 
 def test_the_example_package_and_tracker(monkeypatch):
+    pytest.importorskip("implicit")
     install(monkeypatch, shutil.copytree(EXAMPLES / "plugin", Path("plugin").resolve()))
     assert "2 passed" in python("-m", "pytest", "-q", "plugin/tests")
     path = write(

@@ -60,7 +60,7 @@ def test_an_ablation_loses_what_it_removes(name, kept, lost, params):
     "name", [name for name in MODELS if getattr(plugin("model", name).Params, "published", None)]
 )
 def test_the_published_recipe_trains(name):
-    short = {"epochs": 1} if is_trained(name) else {}
+    short = {"epochs": 1} if issubclass(plugin("model", name), nn.NeuralRanker) else {}
     checks.check_save_and_load(plugin("model", name), recipe="published", **short)
 
 

@@ -26,7 +26,7 @@ class Payload:
     plugin_files: tuple[Path, ...]
 
     @classmethod
-    def of(cls, jobs: Sequence[Job], plugin_files: Sequence[Path]) -> "Payload":
+    def of(cls, jobs: Sequence[Job], plugin_files: Sequence[Path]) -> Payload:
         """A cell's key covers all that it reads, so the key's makings are the packing list."""
         fingerprints = Fingerprints()
         keys = [cell_key(job.cell, fingerprints) for job in jobs]

@@ -26,7 +26,7 @@ class Pool(ABC):
         """Those that may have killed the worker."""
         return unfinished
 
-    def compute(self, jobs: Sequence[Job]) -> Generator[Done, None, None]:
+    def compute(self, jobs: Sequence[Job]) -> Generator[Done]:
         """Each job as it ends, by which time its cell is stored."""
         waiting = list(jobs)
         while waiting:
