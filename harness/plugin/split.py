@@ -24,6 +24,7 @@ class Split(Plugin, ABC):
     kind = "split"
     # What it cuts by, if it has an earlier and a later side. Nothing after a cut changes training.
     cut: ClassVar[Literal["time", "file"] | None] = None
+    tasks: ClassVar[tuple[str, ...] | None] = None  # the only ones that it is sound for
 
     class Params(params.Params):
         seed: int = params.param(0, "seeds the split, its targets and its ties", ge=0, lt=2**63)

@@ -9,7 +9,7 @@ from harness.data.seeding import random_keys
 from harness.plugin.dataset import Tables
 
 
-def index_tables(tables: Tables, *, shuffle_ties: bool = True) -> Interactions:
+def index_tables(tables: Tables, *, shuffle_ties: bool = True, cut: bool = False) -> Interactions:
     events = tables.events
     users, user_ids = _index(events, "user")
     items, item_ids = _index(events, "item")
@@ -33,8 +33,9 @@ def index_tables(tables: Tables, *, shuffle_ties: bool = True) -> Interactions:
     keys = [events["order"].to_numpy(), times, users] if "order" in events else [times, users]
     if shuffle_ties and timed:
         # Files are often sorted by item, so the file's order of equal times would give items away.
-        content = [users, items, times] if sessions is None else [users, items, times, sessions]
-        keys.insert(0, random_keys(0, *content))
+        drawn_by, last_resort = [users, items, times], [] if sessions is None else [sessions]
+        # A session's number depends on those after a cut. Its place among the others does not.
+        keys[:0] = [*last_resort, random_keys(0, *drawn_by, *([] if cut else last_resort))]
     order = np.lexsort(keys)
     data = Interactions(
         users=users,

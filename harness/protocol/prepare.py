@@ -50,7 +50,7 @@ def _choose_step(step: Any, spot: Spot) -> Choice:
 def prepare(source: Source, paths: Sequence[Path]) -> tuple[Interactions, dict[str, Any]]:
     """The data, its `counts` after each step, its reader's `notes`, and the ids `described`."""
     tables = source.dataset.build().load(paths)
-    data = index_tables(tables, shuffle_ties=source.time_ties == "random")
+    data = index_tables(tables, shuffle_ties=source.time_ties == "random", cut=bool(source.cut))
     if not source.undated:
         data = data.with_side([name for name in data.side if not name.startswith("relation_")])
     data, counts = _apply(source, data)

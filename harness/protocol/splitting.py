@@ -60,6 +60,8 @@ def _assigned(
 ) -> tuple[Interactions, np.ndarray]:
     """The events that the split is given, and the part of each."""
     task, split = TASKS[protocol.rules.task], protocol.split.build()
+    if split.tasks and protocol.rules.task not in split.tasks:
+        raise InputError(f"the split '{split.name}' serves only the task {', '.join(split.tasks)}")
     if task.unit == "session":
         data.require_sessions(f"the task '{protocol.rules.task}'")
     if task.ask is None and not data.has_ratings:

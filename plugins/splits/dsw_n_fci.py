@@ -20,6 +20,7 @@ class DswNFci(harness.Split):
     """
 
     name = "dsw-n-fci"
+    tasks = ("rating",)  # only items in training are tested, which would flatter popular ones
 
     class Params(harness.Split.Params):
         degree: float = param(help="the share of users who are isolated", ge=0, le=1)
