@@ -8,8 +8,10 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 from support import eval_set
 
+import harness
 from harness.engine import rank as rank_module
 from harness.engine.rank import rank_each
+from harness.engine.rate import rate
 from harness.plugin.metric import Measure
 
 N_ITEMS = 30
@@ -113,6 +115,22 @@ def test_list_metrics_and_cut_offs_by_hand():
     assert Measure.parse("coverage@2").of(ranking) == pytest.approx(3 / 6)
     assert Measure.parse("coverage@50").of(ranking) == pytest.approx(1)
     assert per_query("mrr@2", ranking).tolist() == [0, 0.5]
+
+
+def test_the_variants_for_more_targets_than_places_by_hand():
+    ranking = ranked(np.array([[5.0, 4, 3, 2, 1]] * 2), eval_set([[0, 2, 4], [1]], 5))
+    second = 1 / np.log2(3)
+    assert per_query("map-min@2", ranking) == pytest.approx([1 / 2, 1 / 2])
+    assert per_query("map-min@3", ranking) == pytest.approx([(1 + 2 / 3) / 3, 1 / 2])
+    assert per_query("ndcg-all@2", ranking) == pytest.approx([1 / (1 + second + 1 / 2), second])
+
+
+def test_errors_per_user_by_hand():
+    users, ratings = np.array([7, 2, 7, 7]), np.array([1.0, 2, 3, 4])
+    held = harness.RatingEvalSet(users, users, users, ratings, users, ratings, users, (1, 5))
+    predictions = rate(np.array([3.0, 5, 3, 3]), held, on_scale=True)
+    assert Measure.parse("mae-per-user").of(predictions) == pytest.approx((1 + 3) / 2)
+    assert Measure.parse("rmse-per-user").of(predictions) == pytest.approx(((5 / 3) ** 0.5 + 3) / 2)
 
 
 def test_an_excluded_target_is_a_miss():
