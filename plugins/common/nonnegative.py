@@ -13,12 +13,13 @@ which therefore never rises.
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 from scipy import sparse
 
 import harness
-from harness_plugins.common.matrices import pair_dots, rows_of
 
 TINY = 1e-12
+RUN = 128  # ratings whose factors are gathered at a time
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,8 @@ class Factorisation:
     def __init__(
         self, ratings: sparse.csr_array, peers: Peers, dim: int, l2: float, rng: np.random.Generator
     ) -> None:
-        if ratings.data.min() < 0:
-            raise harness.ModelError("a non-negative factorisation cannot fit negative ratings")
-        self.ratings, self.cells = ratings, rows_of(ratings)
+        require_nonnegative(ratings)
+        self.ratings, self.by_item = ratings, ratings.T.tocsr()
         self.l2, self.penalty = l2, peers.penalty
         grouped = np.flatnonzero(peers.groups >= 0)
         shape = len(peers.groups), peers.groups.max() + 2
@@ -51,25 +51,28 @@ class Factorisation:
         scale = np.sqrt(ratings.data.mean() / dim)  # so that predictions start near the mean
         self.p, self.q = (rng.uniform(0.5, 1.5, (n, dim)) * scale for n in ratings.shape)
         self._blend()
+        self.of_rows = pulls(ratings, self.u, self.q)
 
     def step(self) -> float:
         """Update P and then Q, and return J."""
-        pull = 2 * self.penalty * self.z
-        wanted = self._unblend(self.ratings @ self.q) + pull * self.peer_sums
-        given = self._unblend(self._fitted() @ self.q) + (2 * self.l2 + pull * self.c) * self.p
+        pull, (wanted, given, _) = 2 * self.penalty * self.z, self.of_rows
+        wanted = self._unblend(wanted) + pull * self.peer_sums
+        given = self._unblend(given) + (2 * self.l2 + pull * self.c) * self.p
         self.p *= np.sqrt(wanted / np.maximum(given, TINY))
         self._blend()
-        given = self._fitted().T @ self.u + 2 * self.l2 * self.q
-        self.q *= np.sqrt((self.ratings.T @ self.u) / np.maximum(given, TINY))
+        wanted, given, _ = pulls(self.by_item, self.q, self.u)
+        self.q *= np.sqrt(wanted / np.maximum(given + 2 * self.l2 * self.q, TINY))
+        self.of_rows = pulls(self.ratings, self.u, self.q)  # for J now, and for the next step
         return self.objective()
 
     def objective(self) -> float:
-        errors = self.ratings.data - self._fitted().data
         apart = np.vdot(self.z * self.p, self.c * self.p - self.peer_sums)
         size = np.vdot(self.p, self.p) + np.vdot(self.q, self.q)
-        return float(errors @ errors / 2 + self.l2 * size + self.penalty * apart)
+        return float(self.of_rows[2] / 2 + self.l2 * size + self.penalty * apart)
 
     def _others(self, x: np.ndarray) -> np.ndarray:
+        if not self.members.nnz:
+            return np.zeros((len(x), 1))
         return np.asarray(np.maximum(self.members @ (self.members.T @ x) - x, 0))
 
     def _blend(self) -> None:
@@ -80,8 +83,46 @@ class Factorisation:
         """The transpose of the blend."""
         return np.asarray(self.gamma * x + self._others(self.w * x))
 
-    def _fitted(self) -> sparse.csr_array:
-        values = pair_dots(self.u, self.q, self.cells.rows, self.cells.values)
-        return sparse.csr_array(
-            (values, self.ratings.indices, self.ratings.indptr), self.ratings.shape
-        )
+
+def require_nonnegative(ratings: sparse.csr_array) -> None:
+    if ratings.data.min() < 0:
+        raise harness.ModelError("a non-negative factorisation cannot fit negative ratings")
+
+
+def pulls(
+    ratings: sparse.csr_array, own: np.ndarray, others: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """For each row, the sums over its ratings of r q and of rhat q; and the squared error."""
+    columns = ratings.indices.astype(np.int32, copy=False).view(np.uint32)
+    return _pulls(ratings.indptr.astype(np.uint64), columns, ratings.data, own, others)
+
+
+@njit(cache=True, fastmath={"reassoc", "contract"})
+def _pulls(
+    offsets: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    own: np.ndarray,
+    others: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """There are too few factors to fill the vector units, so the loops run along the ratings."""
+    wanted, given, total, dim = np.zeros_like(own), np.zeros_like(own), 0.0, own.shape[1]
+    q, estimates = np.empty((dim, RUN)), np.empty(RUN)
+    for row in range(len(own)):
+        for first in range(offsets[row], offsets[row + 1], RUN):
+            end = min(first + np.uint64(RUN), offsets[row + 1])
+            r, items = values[first:end], columns[first:end]
+            for n in range(len(r)):
+                estimate = 0.0
+                for k in range(dim):
+                    q[k, n] = others[items[n], k]
+                    estimate += own[row, k] * q[k, n]
+                estimates[n] = estimate
+                total += (r[n] - estimate) ** 2
+            for k in range(dim):
+                up = down = 0.0
+                for n in range(len(r)):
+                    up, down = up + r[n] * q[k, n], down + estimates[n] * q[k, n]
+                wanted[row, k] += up
+                given[row, k] += down
+    return wanted, given, total

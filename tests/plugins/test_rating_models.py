@@ -13,7 +13,7 @@ from support import plugin
 import harness
 from harness.protocol.index import index_tables
 from harness_plugins.common import content, factors, neighbours, sgd
-from harness_plugins.common.nonnegative import Factorisation, Peers
+from harness_plugins.common.nonnegative import RUN, Factorisation, Peers, pulls
 
 USERS, ITEMS = 10, 9
 _rng = np.random.default_rng(0)
@@ -368,6 +368,27 @@ def test_apar_and_nmf(name, params):
         p = p * np.sqrt((s.T @ r @ q + 2 * links @ p) / given)
         q = q * np.sqrt((r.T @ s @ p) / ((RATED * (s @ p @ q.T)).T @ s @ p + 0.2 * q))
     assert_predicts(model, lambda u, i: (s @ p @ q.T)[u, i])
+
+
+def test_the_joint_updates_of_nmf():
+    model, r = fitted("nmf", recipe="published", dim=3, epochs=4), np.nan_to_num(R)
+    rng = harness.Run().rng
+    p, q = (rng.random((n, 3)) for n in R.shape)
+    for _ in range(4):
+        fit = RATED * (p @ q.T)
+        p, q = (
+            p * (r @ q) / (fit @ q + 0.06 * RATED.sum(axis=1)[:, None] * p),
+            q * (r.T @ p) / (fit.T @ p + 0.06 * RATED.sum(axis=0)[:, None] * q),
+        )
+    assert_predicts(model, lambda u, i: (p @ q.T)[u, i])
+
+
+def test_the_sums_of_a_row_longer_than_a_run():
+    rng = np.random.default_rng(0)
+    r, p, q = rng.random((2, 2 * RUN + 5)), rng.random((2, 3)), rng.random((2 * RUN + 5, 3))
+    expected = r @ q, p @ q.T @ q, ((r - p @ q.T) ** 2).sum()
+    for found, right in zip(pulls(sparse.csr_array(r), p, q), expected, strict=True):
+        np.testing.assert_allclose(found, right)
 
 
 def test_apar_fits_each_domain_apart():
