@@ -10,7 +10,16 @@ replace:
 
 datasets:
   gowalla-small: {like: gowalla, use: gowalla-small}
-  tafeng: {like: gowalla, use: tafeng}
+  tafeng:
+    like: gowalla
+    use: tafeng
+    published:
+      source: Table 4.1
+      users: 12095
+      items: 11024
+      session_length: 3.01
+      training_sessions: 131102
+      test_queries: 3984
   tmall-ijcai16:
     use: tmall-ijcai16
     split: {use: last-session, with: {share: 0.2}}  # it has no dates

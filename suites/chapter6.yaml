@@ -15,7 +15,23 @@ datasets:
   gowalla:
     use: gowalla
     split: {use: recent-sessions, with: {days: 30, share: 0.2}}
-  tmall: {like: gowalla, use: tmall}
+    published:
+      source: Table 4.1
+      users: 15254
+      items: 13052
+      session_length: 2.99
+      training_sessions: 128115
+      test_queries: 3611
+  tmall:
+    like: gowalla
+    use: tmall
+    published:
+      source: Table 4.1
+      users: 20716
+      items: 25143
+      session_length: 2.81
+      training_sessions: 71998
+      test_queries: 3565
   tmall-disordered: {like: tmall, prepare: [default, shuffle_sessions]}
   completejourney: {like: gowalla, use: completejourney}
 

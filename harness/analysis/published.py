@@ -54,6 +54,8 @@ def compare(result: Result, estimates: Estimates, numbers: Sequence[Number]) -> 
             verdict, reason = _set_aside(each, result) or _equivalence(
                 each, result, estimates, part
             )
+            if verdict != "reproduced" and (cause := number.source.cause_of(number.model)):
+                reason += f"; {cause}"
             found.append(replace(each, verdict=verdict, reason=reason))
     return found
 

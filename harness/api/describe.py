@@ -74,7 +74,7 @@ def describe_plan(plan: Plan) -> Iterator[str]:
     for experiment in plan.experiments.values():
         yield f"{experiment.name}: {experiment.title} ({experiment.n_cells} cells)"
         facts: dict[str, list[Any]] = {
-            "task": [_task(experiment)],
+            "task": ["; ".join([_task(experiment), *experiment.rules.departures])],
             "datasets": [data.label for data in experiment.datasets],
             "models": [row.label for row in experiment.rows],
             "metrics": experiment.measures,

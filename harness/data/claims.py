@@ -52,6 +52,19 @@ class Discrepancy(Params):
     reason: str
 
 
+class Counts(Params):
+    """A paper's figures about its prepared data, which the report sets beside ours."""
+
+    source: str
+    users: int | None = None
+    items: int | None = None
+    events: int | None = None
+    sessions: int | None = None
+    session_length: float | None = param(None, "the mean")
+    training_sessions: int | None = None
+    test_queries: int | None = None
+
+
 class Source(Params):
     source: str
     file: Path
@@ -60,6 +73,7 @@ class Source(Params):
         None, "the lowest and highest rating", min_length=2, max_length=2
     )
     discrepancies: list[Discrepancy] = []
+    causes: list[Discrepancy] = param([], "of misses; unlike a discrepancy, it keeps the verdict")
     margin: str | None = param(None, "the gap that still reproduces a number: 0.002, or 10%")
     rows: list[str] | None = param(None, "those that run the paper's recipe")
     same_test: bool = param(False, "the split draws the very test set that the paper drew")
@@ -70,6 +84,9 @@ class Source(Params):
             raise ValueError(
                 "'margin' should be a number above 0, such as 0.002, or a share, such as 10%"
             )
+
+    def cause_of(self, model: str) -> str:
+        return "; ".join(each.reason for each in self.causes if plain(each.model) == plain(model))
 
     def margin_of(self, value: float, default: str = "") -> float:
         text = self.margin if self.margin is not None else default

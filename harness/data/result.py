@@ -58,6 +58,8 @@ class SplitFacts:
     least_like: float | None = None  # the rating from which an item is relevant
     not_liked: int = 0  # test events that are no target, since they are rated lower
     only_rating: float | None = None  # if all the training ratings are equal
+    dropped_targets: int = 0  # by `drop_targets` and `test_users`
+    training_sessions: int = 0
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,7 @@ class DatasetFacts(Use):
     relations: list[str] = field(default_factory=list)  # side data without dates
     drawn: bool = False  # whether another seed gives another test set; known if numbers are cited
     slice_sizes: dict[str, int] = field(default_factory=dict)  # in queries, over all folds
+    published: dict[str, Any] = field(default_factory=dict)  # a paper's counts, and their `source`
 
     @property
     def at(self) -> str:
@@ -170,6 +173,7 @@ class Facts:
     figures: list[str] = field(default_factory=list)  # the x axis of each
     reference: str | None = None
     skipped: list[str] = field(default_factory=list)  # datasets that could not be had
+    departures: list[str] = field(default_factory=list)  # from the default rules, in words
 
 
 @dataclass(frozen=True, eq=False)

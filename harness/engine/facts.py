@@ -36,6 +36,7 @@ def facts_of(planned: ExperimentJobs, cells: list[CellFacts]) -> Facts:
         models={row.label: _row(row, row.label not in seeded) for row in experiment.rows},
         cells=cells,
         protocol=str(rules),
+        departures=rules.departures,
         repeats=experiment.repeats,
         select_sign=experiment.select.sign,
         metrics={
@@ -93,6 +94,7 @@ def _dataset(splits: DatasetSplits) -> DatasetFacts:
         dates=[str(np.datetime64(int(end), "us"))[:10] for end in ends if prepared.data.dated],
         described=prepared.described,
         relations=[name for name in prepared.data.side if name.startswith("relation_")],
+        published=data.published.model_dump(exclude_none=True) if data.published else {},
         drawn=splits.drawn,
         slice_sizes={part: sum(len(f.slices[part]) for f in folds) for part in folds[0].slices},
     )

@@ -104,6 +104,7 @@ def cell_key(cell: Cell, fingerprints: Fingerprints) -> Key:
         "task": rules.task,
         "exclude": rules.exclude,
         "relevant": rules.relevant,
+        "targets": [rules.targets, list(rules.drop_targets), rules.test_users],
         "cut-off of select": cell.select.k,
         "seed": cell.seed,
         "device": cell.device,

@@ -25,6 +25,8 @@ class Split(Plugin, ABC):
     # What it cuts by, if it has an earlier and a later side. Nothing after a cut changes training.
     cut: ClassVar[Literal["time", "file"] | None] = None
     tasks: ClassVar[tuple[str, ...] | None] = None  # the only ones that it is sound for
+    # True if a user with a held-out event is not trained on. Their `TRAIN` events are history only.
+    holds_out_users: ClassVar[bool] = False
 
     class Params(params.Params):
         seed: int = params.param(0, "seeds the split, its targets and its ties", ge=0, lt=2**63)

@@ -33,9 +33,11 @@ def facts_of(split_data: SplitData, rules: Rules) -> SplitFacts:
         excluded_targets=int(excluded),
         later_training=float(1 - no_later.mean() / len(train)) if train.dated else None,
         tied_times=float(np.mean(np.r_[as_last, False] | np.r_[False, as_last])),
+        dropped_targets=split_data.dropped,
+        training_sessions=train.n_sessions if train.has_sessions else 0,
         divided=split_data.divided,
         unseen_users=int(np.count_nonzero(train.by_user.lengths[users] == 0)),
         least_like=train.least_like(rules.relevant) if rated else None,
-        not_liked=split_data.test_events - len(targets) if rated else 0,
+        not_liked=split_data.test_events - split_data.dropped - len(targets) if rated else 0,
         only_rating=low if low == high else None,
     )

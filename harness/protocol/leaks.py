@@ -6,7 +6,8 @@ from harness.base.errors import InputError
 from harness.data.interactions import Interactions
 from harness.data.ragged import Ragged, run_offsets
 from harness.plugin.split import Part
-from harness.protocol.tasks import Task
+from harness.protocol.rules import Rules
+from harness.protocol.tasks import TASKS
 
 # Files without dates overlap if held-out pairs repeat so many times more often than training ones.
 TIMES_THE_REPEATS = 10
@@ -23,7 +24,7 @@ def repeat_share(data: Interactions) -> float:
     return float(1 - data.by_user.is_first().mean()) if len(data) else 0.0
 
 
-def refuse_copies(data: Interactions, parts: np.ndarray, task: Task, by_file: bool) -> None:
+def refuse_copies(data: Interactions, parts: np.ndarray, rules: Rules, by_file: bool) -> None:
     """Refuse held-out rows that a model would also be shown."""
     # Elsewhere a session is a set, and the same item in two sessions is a real repeat.
     if data.dated and (by_file or not data.has_sessions):
@@ -32,7 +33,7 @@ def refuse_copies(data: Interactions, parts: np.ndarray, task: Task, by_file: bo
         tied = moments.take(np.flatnonzero(moments.lengths > 1))
         events, keys = tied.values, tied.rows << 32 | data.items[tied.values]
         for part in (Part.TEST, Part.VALIDATION):
-            asked, shown = _asked_and_shown(data, parts, part, task)
+            asked, shown = _asked_and_shown(data, parts, part, rules)
             copies = events[asked[events]][np.isin(keys[asked[events]], keys[shown[events]])]
             if len(copies):
                 raise _copies(data, copies, part, "user, item and time", "drop_duplicates")
@@ -48,13 +49,19 @@ def refuse_copies(data: Interactions, parts: np.ndarray, task: Task, by_file: bo
 
 
 def _asked_and_shown(
-    data: Interactions, parts: np.ndarray, part: Part, task: Task
+    data: Interactions, parts: np.ndarray, part: Part, rules: Rules
 ) -> tuple[np.ndarray, np.ndarray]:
     asked, shown = parts == part, parts < part
-    if task.one_target and not data.has_sessions:
-        # A user's last held-out event is the target, and the others join the history.
+    if TASKS[rules.task].one_target and not data.has_sessions:
+        # The held-out events before a target join its history.
         events = np.flatnonzero(asked)
-        shown[events[:-1][np.diff(data.users[events]) == 0]] = True
+        if rules.targets == "last":
+            shown[events[:-1][np.diff(data.users[events]) == 0]] = True
+        else:  # any may be a target, so the first of a moment's copies is shown to the others
+            moments = Ragged(
+                data.items[events], run_offsets(data.users[events], data.times[events])
+            )
+            shown[events[~moments.is_last()]] = True
     return asked & ~shown, shown
 
 

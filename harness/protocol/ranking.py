@@ -53,6 +53,7 @@ class Questions:
     targets: Ragged
     past: Ragged
     context: Ragged | None = None  # None where no session is under way
+    liked: Ragged | None = None  # of the past, where there are ratings
 
 
 Ask = Callable[[HeldOut], Questions]
@@ -63,25 +64,42 @@ def one_of_session(held: HeldOut) -> Questions:
     sessions = held.grouped_by(data.sessions.rows)
     # Drawn by item and not by place, so that reordering a session leaves its target as it was.
     keys = random_keys(held.seed, data.sessions.rows[sessions.values], data.items[sessions.values])
-    is_target = keys == np.minimum.reduceat(keys, sessions.offsets[:-1])[sessions.rows]
-    first = sessions.firsts
+    is_target, first = _is_least(sessions, keys), sessions.firsts
     return Questions(
         first, sessions.keep(is_target), held.known_before(first), sessions.keep(~is_target)
     )
 
 
-def last_event(held: HeldOut) -> Questions:
-    """One query for each session, or for each user where there are none.
+def _next_targets(held: HeldOut) -> np.ndarray:
+    """Of each session's held-out events, or each user's where there are none."""
+    data = held.data
+    groups = held.grouped_by(data.sessions.rows if data.has_sessions else data.users)
+    if held.rules.targets == "last":
+        return groups.last(1).values
+    if data.has_sessions:  # nothing leads up to a session's first event, so it is a last resort
+        opens = data.sessions.places[groups.values] == 0
+        groups = groups.keep(~opens | (groups.lengths == 1)[groups.rows])
+    if held.rules.targets == "every":
+        return groups.values
+    keys = random_keys(held.seed, data.users[groups.values], groups.rows, groups.places)
+    return np.asarray(groups.values[_is_least(groups, keys)])
 
-    What is held out before the target is the query's own, and is no other query's target.
+
+def _is_least(groups: Ragged, keys: np.ndarray) -> np.ndarray:
+    return np.asarray(keys == np.minimum.reduceat(keys, groups.offsets[:-1])[groups.rows])
+
+
+def next_event(held: HeldOut) -> Questions:
+    """A query for each target. What is held out before the target is in the query.
+
+    Only with `targets: every` is that another query's target.
     """
-    data, session_of = held.data, held.data.sessions.rows
-    targets = held.grouped_by(session_of if data.has_sessions else data.users).last(1)
-    last = targets.values
+    data, session_of, events = held.data, held.data.sessions.rows, _next_targets(held)
+    targets = Ragged(events, np.arange(len(events) + 1))
     if not data.has_sessions:
-        return Questions(last, targets, held.known_before(last, own_part=True))
-    starts = data.session_offsets[session_of[last]]
-    so_far = Ragged.ranges(starts, last)
+        return Questions(events, targets, held.known_before(events, own_part=True))
+    starts = data.session_offsets[session_of[events]]
+    so_far = Ragged.ranges(starts, events)
     context = so_far.keep(held.parts[so_far.values] <= held.part)
     return Questions(starts, targets, held.known_before(starts), context)
 
@@ -102,7 +120,9 @@ def liked_items(held: HeldOut) -> Questions:
         raise InputError(f"no {held.part.name.lower()} rating is high enough to be 'relevant'")
     users = data.users[targets.firsts]
     own = Ragged.ranges(data.by_user.offsets[users], data.by_user.offsets[users + 1])
-    return Questions(targets.firsts, targets, own.keep(held.parts[own.values] < held.part))
+    past = own.keep(held.parts[own.values] < held.part)
+    likes = past.keep(liked[past.values]) if isinstance(liked, np.ndarray) else None
+    return Questions(targets.firsts, targets, past, liked=likes)
 
 
 def last_sessions(numbers: Ragged) -> np.ndarray:
@@ -111,7 +131,7 @@ def last_sessions(numbers: Ragged) -> np.ndarray:
 
 
 def exclusions(queries: Queries, exclude: Exclude) -> Ragged:
-    if exclude == "history":
+    if exclude in ("history", "liked"):  # with no ratings, all is liked
         return queries.sequence.distinct()
     return queries.context.keep(np.full(len(queries.context.values), exclude == "context"))
 
@@ -139,13 +159,16 @@ def ranking_eval_set(held: HeldOut, ask: Ask) -> EvalSet:
         in_session=asked.context is not None,
     )
     tie_seeds = random_keys(held.seed, np.arange(len(queries)))
-    eval_set = EvalSet(
-        queries, asked.targets.pick(data.items), exclusions(queries, exclude), tie_seeds
-    )
-    if held.rules.sampling is None:
+    if exclude == "liked" and asked.liked is not None:
+        excluded = asked.liked.pick(items).distinct()
+    else:
+        excluded = exclusions(queries, exclude)
+    eval_set = EvalSet(queries, asked.targets.pick(data.items), excluded, tie_seeds)
+    sampling, is_test = held.rules.sampling, held.part == Part.TEST
+    if sampling is None or (sampling.validation == "all" and not is_test):
         return eval_set
     from harness.protocol.sampling import negatives  # only this needs numba
 
     rng = np.random.default_rng([held.seed, held.part])
-    drawn = negatives(eval_set, held.train, held.rules.sampling, rng, held.part == Part.TEST)
+    drawn = negatives(eval_set, held.train, sampling, rng, is_test)
     return replace(eval_set, negatives=drawn)

@@ -10,6 +10,7 @@ from harness.data.queries import EvalSet
 from harness.data.ratings import RatingEvalSet
 from harness.plugin.split import Part
 from harness.protocol import leaks, ranking
+from harness.protocol.narrowing import n_targets, narrowed
 from harness.protocol.rating import rating_eval_set
 from harness.protocol.rules import Protocol, Rules
 from harness.protocol.tasks import TASKS
@@ -26,6 +27,7 @@ class SplitData:
     superseded: int = 0  # events dropped for a later one of the same user and item
     divided: int = 0  # events dropped since their session began before a cut
     test_events: int = 0
+    dropped: int = 0  # test targets that the rules leave out
 
     @property
     def final_train(self) -> Interactions:
@@ -35,7 +37,7 @@ class SplitData:
 def make_split(data: Interactions, protocol: Protocol) -> SplitData:
     task, split, n_events = TASKS[protocol.rules.task], protocol.split.build(), len(data)
     data, parts = _assigned(data, protocol)
-    leaks.refuse_copies(data, parts, task, split.cut == "file")
+    leaks.refuse_copies(data, parts, protocol.rules, split.cut == "file")
     if split.cut and task.one_event_per_pair:
         is_latest = data.by_user.holding(data.items * len(Part) + parts).is_last()
         data, parts = data.keep(is_latest), parts[is_latest]
@@ -50,7 +52,13 @@ def make_split(data: Interactions, protocol: Protocol) -> SplitData:
         parts, divided = np.where(pieces, Part.UNUSED, parts), int(pieces.sum())
     _refuse_empty_parts(parts, protocol, divided)
     split_data = split_by_parts(
-        data, parts, protocol.rules, split.params.seed, refit=split.refits, cut=bool(split.cut)
+        data,
+        parts,
+        protocol.rules,
+        split.params.seed,
+        refit=split.refits,
+        cut=bool(split.cut),
+        by_users=split.holds_out_users,
     )
     return replace(split_data, superseded=n_events - len(data), divided=divided)
 
@@ -66,9 +74,14 @@ def _assigned(
         data.require_sessions(f"the task '{protocol.rules.task}'")
     if task.ask is None and not data.has_ratings:
         raise InputError("the task 'rating' needs ratings, and this dataset has none")
+    if task.ask is None and split.holds_out_users:
+        raise InputError(
+            f"the split '{protocol.split.name}' gives a test user's history only to a query, "
+            "and the task 'rating' has none; use 'user-share'"
+        )
     data = data if split.cut else task.events(data)
-    rng = np.random.default_rng(split.params.seed + redraw)
-    return data, split.assign(data, rng, protocol.fold)
+    split.params = split.params.model_copy(update={"seed": split.params.seed ^ redraw})
+    return data, split.assign(data, np.random.default_rng(split.params.seed), protocol.fold)
 
 
 def _refuse_empty_parts(parts: np.ndarray, protocol: Protocol, divided: int) -> None:
@@ -92,6 +105,7 @@ def split_by_parts(
     *,
     refit: bool = False,
     cut: bool = False,
+    by_users: bool = False,
 ) -> SplitData:
     ask = TASKS[rules.task].ask
 
@@ -104,14 +118,26 @@ def split_by_parts(
         held = ranking.HeldOut(known, places, part, train, rules, seed)
         return ranking.ranking_eval_set(held, ask)
 
-    train, has_validation = data.keep(parts == Part.TRAIN), (parts == Part.VALIDATION).any()
-    again = data.keep(parts <= Part.VALIDATION) if refit and has_validation else None
+    def up_to(part: Part) -> Interactions:
+        held = data.users[(parts > part) & (parts != Part.UNUSED) & by_users]
+        if not len(known := data.keep((parts <= part) & ~np.isin(data.users, held))):
+            raise InputError("the split holds out every user, and leaves no training data")
+        return known
+
+    train, validation, again = up_to(Part.TRAIN), None, None
+    if (parts == Part.VALIDATION).any():
+        whole = eval_set(Part.VALIDATION, train)
+        validation = narrowed(whole, Part.VALIDATION, train, rules, seed)
+        again = up_to(Part.VALIDATION) if refit else None
+    whole = eval_set(Part.TEST, again or train)
+    test = narrowed(whole, Part.TEST, again or train, rules, seed)
     return SplitData(
         train,
-        validation=eval_set(Part.VALIDATION, train) if has_validation else None,
-        test=eval_set(Part.TEST, again or train),
+        validation,
+        test,
         refit=again,
         test_events=int(np.count_nonzero(parts == Part.TEST)),
+        dropped=n_targets(whole) - n_targets(test),
     )
 
 
@@ -123,8 +149,9 @@ def training_repeats(data: Interactions, protocol: Protocol) -> float:
 
 def is_drawn(data: Interactions, protocol: Protocol) -> bool:
     """Whether another seed would test other events, over all the folds, or other candidates."""
-    sampling, folds = protocol.rules.sampling, range(protocol.split.build().n_folds)
-    if TASKS[protocol.rules.task].ask is ranking.one_of_session or (sampling and sampling.sample):
+    rules, folds = protocol.rules, range(protocol.split.build().n_folds)
+    draws_targets = TASKS[rules.task].ask is ranking.one_of_session or rules.targets == "random"
+    if draws_targets or rules.test_users or (rules.sampling and rules.sampling.sample):
         return True
 
     def tested(redraw: int) -> np.ndarray:

@@ -26,7 +26,7 @@ TASKS = {
     "session-completion": Task(
         "context", "ndcg@10", ranking.one_of_session, "session", one_target=True
     ),
-    "next-item": Task(None, "ndcg@10", ranking.last_event, one_target=True),
+    "next-item": Task(None, "ndcg@10", ranking.next_event, one_target=True),
     "next-basket": Task("none", "ndcg@10", ranking.whole_session, "session"),
     "top-n": Task(None, "ndcg@10", ranking.liked_items, one_event_per_pair=True),
     "rating": Task("none", "rmse", None, one_event_per_pair=True),

@@ -30,6 +30,8 @@ def notes_of(report: Report, *, failures: bool = False) -> Iterator[str]:
             else "."
         )
     )
+    if facts.departures:
+        yield f"Departs from the default rules: {'; '.join(facts.departures)}."
     if facts.repeats is not None:
         most = "at most " * (len(facts.datasets) > 1)
         yield (
@@ -49,6 +51,8 @@ def notes_of(report: Report, *, failures: bool = False) -> Iterator[str]:
         )
     for dataset, data in facts.datasets.items():
         yield f"{data.heading}: {'; '.join([*_about_data(data), *_about_split(data, facts.task)])}."
+        if data.published:
+            yield f"{data.heading}: {_against_counts(data)}."
         if facts.task == "rating":
             yield f"{data.heading}: {_fallbacks(report, dataset)}."
         for grid in grids(report):
@@ -103,10 +107,23 @@ def _about_split(data: DatasetFacts, task: str) -> Iterator[str]:
     )
     if task != "rating":
         yield f"{mean['repeat_targets'] / mean['targets']:.1%} of targets are repeats"
+    if mean["dropped_targets"]:
+        yield f"{mean['dropped_targets']:,.0f} further targets are not scored"
     if mean["excluded_targets"]:
         yield f"{mean['excluded_targets']:,.0f} targets are excluded, and count as misses"
     later = f" and {mean['later_training']:.1%} are later than a target" * data.dated
     yield f"{mean['tied_times']:.1%} of training events have tied times{later}"
+
+
+def _against_counts(data: DatasetFacts) -> str:
+    ours = data.counts[-1] | data.mean_of_folds
+    ours["session_length"] = ours["events"] / (ours["sessions"] or ours["events"])
+    pairs = [
+        f"{name.replace('_', ' ')} {theirs:,} / {ours[name]:,.{2 * isinstance(theirs, float)}f}"
+        for name, theirs in data.published.items()
+        if name != "source"
+    ]
+    return f"{data.published['source']} / ours: {', '.join(pairs)}"
 
 
 def _tuned(report: Report, dataset: str) -> Iterator[str]:
@@ -140,6 +157,6 @@ def _against_sources(report: Report) -> Iterator[str]:
 
 
 def _described(split: Use) -> str:
-    usual = {"seed": 0, "validation": True}
+    usual = {"seed": 0, "validation": True, "draw": "own", "skip": 0}
     values = [f"{k}: {v}" for k, v in split.params.items() if v not in (None, usual.get(k))]
     return f"{split.use} ({', '.join(values)})" if values else split.use

@@ -40,8 +40,8 @@ def merge(base: Section, over: Section) -> Section:
     merged = base.copy()
     merged.where = base.where if over.where.line is None else over.where
     if "use" in over and over["use"] != base.get("use", over["use"]):
-        merged.pop("with", None)
-        merged.pop("grid", None)
+        for key in ("with", "grid", "published"):
+            merged.pop(key, None)
     for key, value in over.items():
         inherited = merged.get(key)
         # Beside `like`, a null is kept until it has deleted what the other entry brings.

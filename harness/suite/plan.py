@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness.base.errors import InputError, PluginError, suggest
 from harness.base.source_map import Section, Where
-from harness.data.claims import Expectation, Number
+from harness.data.claims import Counts, Expectation, Number
 from harness.data.result import Point
 from harness.plugin.base import Choice
 from harness.plugin.metric import Measure
@@ -27,6 +27,7 @@ class Data:
     where: Where
     point: Point
     stands_for: str | None  # the entry whose published numbers it is shown beside
+    published: Counts | None = None
 
 
 @dataclass(frozen=True)

@@ -49,18 +49,25 @@ def _data(key: str, entry: schema.DatasetEntry) -> list[Data]:
         n_folds = split.build().n_folds
         source = Source(dataset, steps, entry.time_ties, entry.undated, split.build().cut)
         label, where = labelled(key, point), entry.where()
-        variants.append(Data(label, key, source, split, n_folds, where, point, entry.stands_for))
+        cited = entry.stands_for, entry.published
+        variants.append(Data(label, key, source, split, n_folds, where, point, *cited))
     return variants
 
 
 def _rules(entry: schema.Experiment) -> Rules:
     idle = {"rating": ["exclude", "candidates"], "top-n": []}.get(entry.task, ["relevant"])
-    for key in idle:
+    for key in idle + ["targets"] * (entry.task != "next-item"):
         if getattr(entry, key) not in (None, "all"):
             raise entry.where(key).error(f"'{key}' has no use in the task '{entry.task}'")
     sampling = None if entry.candidates == "all" else entry.candidates
     exclude = entry.exclude or TASKS[entry.task].exclude or "history"
-    return Rules(entry.task, exclude, sampling, entry.relevant)
+    if exclude == "liked" and entry.task != "top-n":
+        raise entry.where("exclude").error("'exclude: liked' is for the task 'top-n'")
+    if "excluded" in entry.drop_targets and entry.task == "rating":
+        raise entry.where("drop_targets").error("the task 'rating' excludes nothing")
+    no_repeats(entry.drop_targets, "drop_targets", entry)
+    targets = entry.targets or "last", tuple(sorted(entry.drop_targets)), entry.test_users
+    return Rules(entry.task, exclude, sampling, entry.relevant, *targets)
 
 
 def _slice(given: Any, spot: Spot, task: str) -> Choice:

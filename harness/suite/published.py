@@ -28,7 +28,8 @@ def read_numbers(source: Source, task: str) -> list[Number]:
             raise InputError(f"{source.file}: {metric} of {' '.join(row).strip()} is given twice")
         rows[tuple(row)][measures[metric]] = text.replace(",", ".")
     models = {plain(model) for _, model, _ in rows}
-    for name in [*(known.model for known in source.discrepancies), *(source.rows or ())]:
+    explained = [each.model for each in (*source.discrepancies, *source.causes)]
+    for name in [*explained, *(source.rows or ())]:
         if plain(name) not in models:
             raise InputError(f"{source.file} has no model '{name}'")
 

@@ -7,8 +7,8 @@ from pydantic import InstanceOf
 
 from harness.base.params import Node, param
 from harness.base.source_map import Items, Section
-from harness.data.claims import Expectation, Source
-from harness.protocol.rules import Exclude, Sampling
+from harness.data.claims import Counts, Expectation, Source
+from harness.protocol.rules import Drop, Exclude, Sampling, Targets
 from harness.suite.search import Budget, Tuning
 
 
@@ -46,6 +46,7 @@ class DatasetEntry(Use):
     time_ties: Literal["random", "file"] = "random"
     undated: bool = False
     stands_for: str | None = None
+    published: Counts | None = None
 
 
 class Figure(Node):
@@ -60,6 +61,9 @@ class Experiment(Node):
     candidates: Sampling | Literal["all"] = "all"
     relevant: float | None = None
     exclude: Exclude | None = None
+    targets: Targets | None = None
+    drop_targets: list[Drop] = []
+    test_users: int | None = param(None, ge=1)
     select: str | None = None
     seeds: Seeds | None = None
     models: list[ModelUse] = param(min_length=1)

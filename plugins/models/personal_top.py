@@ -1,3 +1,5 @@
+from typing import Literal
+
 import numpy as np
 
 import harness
@@ -9,8 +11,11 @@ class PersonalTop(harness.Ranker):
     name = "personal-top"
     deterministic = True
 
+    class Params(harness.Params):
+        ties: Literal["popularity", "random"] = harness.param("popularity", "among equal counts")
+
     def fit(self, train: harness.Interactions, run: harness.Run) -> None:
-        counts = train.item_counts()
+        counts = train.item_counts() * (self.params.ties == "popularity")
         self.popularity = counts / (counts.max() + 1)  # below 1, so it only breaks ties
 
     def score(self, queries: harness.Queries) -> np.ndarray:

@@ -64,3 +64,23 @@ class MinUserSessions(Minimum):
     def counts(self, data: harness.Interactions) -> np.ndarray:
         data.require_sessions(f"the step '{self.name}'")
         return np.asarray(np.bincount(data.session_users)[data.users])
+
+
+class MinCounts(harness.Step):
+    """Apply several minimums in one pass: all is counted before anything is dropped."""
+
+    name = "min_counts"
+
+    class Params(harness.Params):
+        item_events: int | None = harness.param(None, ge=1)
+        item_users: int | None = harness.param(None, ge=1)
+        user_events: int | None = harness.param(None, ge=1)
+        user_sessions: int | None = harness.param(None, ge=1)
+        session_items: int | None = harness.param(None, ge=1)
+
+    def apply(self, data: harness.Interactions) -> harness.Interactions:
+        wanted = np.ones(len(data), bool)
+        for step in (MinItemEvents, MinItemUsers, MinUserEvents, MinUserSessions, MinSessionItems):
+            if count := getattr(self.params, step.name.removeprefix("min_")):
+                wanted &= step(count=count).counts(data) >= count
+        return data.keep(wanted)

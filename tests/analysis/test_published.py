@@ -50,6 +50,13 @@ def faults(rows, task="session-completion", **source):
         ("recall@5,0.300 precision@5,0.050", {}, ["precision@5 = 0.050: not recall@5 / 5"]),
         ("recall@5,0.30 recall@10,0.28", {}, ["recall@10 = 0.28: below recall@5"]),
         ("hit@5,0.30 ndcg@5,0.35", {}, ["ndcg@5 = 0.35: above hit@5, which one target does not allow"]),
+        ("hit@5,0.1000 hit@10,0.2000 ndcg@5,0.0600 ndcg@10,0.0889", {}, []),  # all at rank 10
+        ("hit@5,0.1000 hit@10,0.2000 ndcg@5,0.0600 ndcg@10,0.0956", {}, []),  # all at rank 6
+        ("hit@5,0.1000 hit@10,0.2000 ndcg@5,0.0600 ndcg@10,0.0880", {}, ["ndcg@10 = 0.0880: outside 0.0888 to 0.0957, which hit allows at ranks 6 to 10"]),
+        ("hit@5,0.1000 hit@10,0.2000 ndcg@5,0.0600 ndcg@10,0.0960", {}, ["ndcg@10 = 0.0960: outside 0.0888 to 0.0957, which hit allows at ranks 6 to 10"]),
+        ("hit@1,0.1000 hit@3,0.2000 ndcg@3,0.1400", {}, ["ndcg@3 = 0.1400: outside 0.1499 to 0.1632, which hit allows at ranks 2 to 3"]),
+        ("recall@3,0.2000 ndcg@3,0.0900", {}, ["ndcg@3 = 0.0900: outside 0.1000 to 0.2001, which recall allows at ranks 1 to 3"]),
+        ("recall@3,0.2000 ndcg@3,0.0900", {"protocol": {"task": "top-n"}}, []),
         ("mae,0.9 rmse,0.7", {"task": "rating"}, ["rmse = 0.7: below the MAE"]),
         ("mae,4.5", {"task": "rating"}, []),
         ("mae,4.5", {"task": "rating", "scale": [1, 5]}, ["mae = 4.5: above 4, the largest error that the rating scale allows"]),
@@ -57,6 +64,27 @@ def faults(rows, task="session-completion", **source):
 )  # fmt: skip
 def test_each_rule(rows, options, expected):
     assert faults(rows, **options) == expected
+
+
+def test_no_true_ranking_breaks_a_rule():
+    metrics = [f"{name}@{k}" for name in ("hit", "ndcg") for k in (1, 2, 5, 20)]
+    found = run(suite(models=["top", "cooccurrence", "random"], metrics=metrics)).results
+    for _, rows in found.groupby("model"):
+        assert not faults(" ".join(f"{row.metric},{row.value:.3f}" for row in rows.itertuples()))
+
+
+def test_a_papers_counts_and_the_cause_of_a_miss_are_printed():
+    write("p.csv", f"{HEADER}toy,top,,auc,0.1\n")
+    source = {"source": "P", "file": "p.csv", "causes": [{"model": "top", "reason": "a typo"}]}
+    counts = {"published": {"source": "Table 1", "users": 1200, "session_length": 3.5}}
+    outcome = run(suite(counts, published=[source]))
+    report, ours = (outcome.out / "report.md").read_text(), outcome.datasets.iloc[-1]
+    length = ours["events"] / ours["sessions"]
+    assert (
+        f"Table 1 / ours: users 1,200 / {ours['users']}, session length 3.5 / {length:.2f}."
+        in report
+    )
+    assert re.search(r"differs \(higher\).*; a typo", report)
 
 
 def test_audit_on_the_command_line_needs_no_data():

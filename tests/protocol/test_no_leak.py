@@ -24,6 +24,7 @@ from harness.protocol.tasks import TASKS
 USERS, ITEMS, DAYS, A_DAY = 150, 150, 8, 4
 REQUIRED = {
     "time": {"at": "2024-01-07", "validation_days": 2},
+    "held-out-users": {"users": 0.5},  # the default leaves too few queries for a standard error
     "held-out-domain": {"domain": "0"},
     "dsw-n-fci": {"degree": 0.2, "users": 100},
 }
@@ -85,12 +86,14 @@ def nothing_to_learn(seed, cut, sessions):
 
 
 def splits_of(data, split, params, task):
-    """One for each exclusion, or none if it is refused."""
-    for exclude in get_args(Exclude) if TASKS[task].ask else ["none"]:
+    """One for each exclusion and way to choose targets, or none if it is refused."""
+    excludes = [each for each in get_args(Exclude) if each != "liked" or task == "top-n"]
+    rules = [Rules(task, each) for each in (excludes if TASKS[task].ask else ["none"])]
+    if task == "next-item":
+        rules += [Rules(task, "none", targets=each) for each in ("every", "random")]
+    for each in rules:
         try:
-            yield make_split(
-                data, Protocol(choice("split", split, **params), 0, Rules(task, exclude))
-            )
+            yield make_split(data, Protocol(choice("split", split, **params), 0, each))
         except harness.InputError:
             return
 
