@@ -69,13 +69,14 @@ def test_the_latest_rating_counts_and_a_missing_estimate_falls_back_in_order():
     write("test.csv", 'user,item,time,stars\nu,new,9,4\nw,b,9,4\nw,new,9,"4,0"\nv,c,9,4\n')
     data = prepared("table", path=["train.csv", "test.csv"], rating="stars").data
     split_data = split_with(data, "given", "rating", validation=False)
-    assert (split_data.superseded, sorted(split_data.train.ratings)) == (2, [2, 4, 5])
+    # A rating after the cut replaces none before it.
+    assert (split_data.superseded, sorted(split_data.train.ratings)) == (1, [2, 3, 4, 5])
     pairs = zip(
         data.user_ids[split_data.test.users], data.item_ids[split_data.test.items], strict=True
     )
     predicted = rate(np.full(4, np.nan), split_data.test, True).values
     assert dict(zip(pairs, predicted, strict=True)) == pytest.approx(
-        {("u", "new"): 4.5, ("v", "c"): 2, ("w", "b"): 3, ("w", "new"): 11 / 3}
+        {("u", "new"): 4.5, ("v", "c"): 2.5, ("w", "b"): 3, ("w", "new"): 3.5}
     )
     assert rate(np.array([-9, 9, 3, np.nan]), split_data.test, True).values[:3].tolist() == [
         2,

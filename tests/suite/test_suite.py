@@ -29,7 +29,7 @@ MISTAKES = [
     ("auc]", "auc]\nextend: x", "12: unknown key 'extend'; did you mean 'extends'?"),
     ("auc]", "auc]\nseeds: [1, 1]", "12: 'seeds' lists 1 twice"),
     ("auc]", "auc]\nseeds: 3", "12: 'seeds' should be a valid list; got 3"),
-    ("auc]", "auc]\n    exclude: all", "12: 'exclude' should be 'none', 'context' or 'history'"),
+    ("auc]", "auc]\n    exclude: all", "12: 'exclude' should be 'none', 'context', 'history' or 'liked'"),
     ("auc]", "auc", "12: not valid YAML"),
     ("recall@5", "recall", "11: the metric 'recall' needs a cut-off, as in 'recall@10'"),
     ("recall@5", "recall@0", "11: the cut-off of 'recall@0' should be a whole number"),
