@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+NEWEST ?= python3.15
 
-.PHONY: run test lint docs install
+.PHONY: run test lint docs lowest newest install
 
 run: install
 	$(BIN)/harness run suites/chapter6.yaml --only demo
@@ -21,6 +22,12 @@ lint: install
 docs: install
 	$(BIN)/python docs/make_reference.py > docs/reference.md
 	$(BIN)/python docs/make_api.py > docs/api.md
+
+lowest: install
+	.ci/wheel lowest $(BIN)/python
+
+newest: install
+	.ci/wheel newest $(NEWEST)
 
 install: .venv/installed
 

@@ -1,8 +1,11 @@
+from .api.comparing import diff as diff
 from .api.exporting import export as export
 from .api.fitting import fit as fit
+from .api.forecast import dry_run as dry_run
+from .api.outcome import Outcome as Outcome
+from .api.outcome import read as read
 from .api.recommender import Recommender as Recommender
 from .api.recommender import load as load
-from .api.runner import Outcome as Outcome
 from .api.runner import run as run
 from .base.errors import HarnessError as HarnessError
 from .base.errors import InputError as InputError
@@ -30,6 +33,8 @@ from .plugin.dataset import Tables as Tables
 from .plugin.hooks import Entry as Entry
 from .plugin.hooks import hookimpl as hookimpl
 from .plugin.metric import Claim as Claim
+from .plugin.metric import CostMetric as CostMetric
+from .plugin.metric import Costs as Costs
 from .plugin.metric import Metric as Metric
 from .plugin.metric import RatingMetric as RatingMetric
 from .plugin.model import Child as Child

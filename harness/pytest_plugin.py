@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from harness.api.runner import Outcome
+    from harness.api.outcome import Outcome
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

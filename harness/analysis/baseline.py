@@ -47,6 +47,8 @@ def pins_of(result: Result, more: Sequence[Result] = ()) -> Iterator[Pin]:
         environments.setdefault((cell.dataset, cell.model), set()).add(cell.environment)
     places = result.results[["dataset", "model", "slice", "metric"]].drop_duplicates()
     for dataset, model, part, metric in places.itertuples(index=False):
+        if result.facts.metrics[metric].is_cost:
+            continue
         seeds: dict[int, float] = {}
         for each in (result, *more):
             if (values := each.values(dataset, model, metric, part)) is not None and len(values):

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from harness.api.workspace import SuiteLike, workspace
@@ -22,12 +23,22 @@ from harness.report.owned import Owned, Owner
 from harness.suite.plan import Experiment, Plan
 
 FILES = ("train.jsonl", "items.json", "fingerprint.txt", "queries.jsonl", "validation.jsonl")
+# RecBole wants its files named after their folder.
+ATOMIC = "recbole/recbole.inter", "recbole/recbole.item", "users.json"
 
 
 def export(
-    suite: SuiteLike, to: str | Path, *, only: Sequence[str] = (), **options: Any
+    suite: SuiteLike,
+    to: str | Path,
+    *,
+    only: Sequence[str] = (),
+    recbole: bool = False,
+    **options: Any,
 ) -> list[Path]:
-    """Write a folder under `to` for each ranking experiment, dataset and fold, and list them."""
+    """Write a folder under `to` for each ranking experiment, dataset and fold, and list them.
+
+    With `recbole`, each has the training data as RecBole's atomic files too.
+    """
     folder = Path(to)
     with workspace(suite, **options) as work:
         plan, builder = work.plan, work.builder
@@ -36,7 +47,8 @@ def export(
             raise InputError("only ranking tasks can be exported")
         owned = Owned(folder, "export", plan.name, plan.source, partial(_unlisted, folder, plan))
         for each in experiments:
-            owned.check(each.name, [f"{file_name(each.name)}/*/fold*/{name}" for name in FILES])
+            names = FILES + ATOMIC * recbole
+            owned.check(each.name, [f"{file_name(each.name)}/*/fold*/{name}" for name in names])
         folds = {each.name: _folds(builder, builder.settled(each)) for each in experiments}
         if not any(folds.values()):
             raise builder.unavailable()
@@ -49,7 +61,7 @@ def export(
                     files = (
                         (f"{place}/{file}", text)
                         for place, split in places.items()
-                        for file, text in _files(*split)
+                        for file, text in _files(*split, recbole)
                     )
                     owned.replace(name, files)
     return [folder / place for places in folds.values() for place in places]
@@ -68,7 +80,7 @@ def _folds(builder: JobBuilder, experiment: Experiment) -> dict[str, tuple[Inter
 
 def _unlisted(folder: Path, plan: Plan) -> dict[str, Owner]:
     """An export with no list of its files is known by its fingerprints."""
-    owners = {}
+    owners: dict[str, Owner] = {}
     for name in plan.experiments:
         marks = folder.glob(f"{file_name(name)}/*/fold*/fingerprint.txt")
         folds = [mark.parent for mark in marks if re.fullmatch(rb"\w{16}\s*", mark.read_bytes())]
@@ -77,7 +89,7 @@ def _unlisted(folder: Path, plan: Plan) -> dict[str, Owner]:
     return owners
 
 
-def _files(data: Interactions, protocol: Protocol) -> Iterator[tuple[str, str]]:
+def _files(data: Interactions, protocol: Protocol, recbole: bool) -> Iterator[tuple[str, str]]:
     split_data = make_split(data, protocol)
     train = split_data.final_train
     events = {"user": train.user_ids[train.users], "item": train.item_ids[train.items]}
@@ -85,12 +97,31 @@ def _files(data: Interactions, protocol: Protocol) -> Iterator[tuple[str, str]]:
     events |= {"rating": train.ratings} if train.has_ratings else {}
     table = pd.DataFrame(events)
     yield "train.jsonl", table.to_json(orient="records", lines=True, force_ascii=False)
+    if recbole:
+        yield from zip(ATOMIC, _atomic(train), strict=True)
     yield "items.json", json.dumps(train.item_ids.tolist(), ensure_ascii=False)
     yield "fingerprint.txt", train.fingerprint() + "\n"
     assert isinstance(split_data.test, EvalSet)
     yield "queries.jsonl", _queries(split_data.test, train, answers=False)
     if isinstance(split_data.validation, EvalSet) and not split_data.refit:
         yield "validation.jsonl", _queries(split_data.validation, train, answers=True)
+
+
+def _atomic(train: Interactions) -> Iterator[str]:
+    """RecBole takes some ids for missing values, and sorts by a time that it rounds.
+
+    So a token is `u` or `i` and its id's place, and a time is a place in the user's history.
+    """
+    events = {
+        "user_id:token": np.strings.add("u", train.users.astype(str)),
+        "item_id:token": np.strings.add("i", train.items.astype(str)),
+        "timestamp:float": train.by_user.places,
+    }
+    events |= {"rating:float": train.ratings} if train.has_ratings else {}
+    items = {"item_id:token": [f"i{item}" for item in range(train.n_items)]}
+    for table in (events, items):
+        yield pd.DataFrame(table).to_csv(sep="\t", index=False, lineterminator="\n")
+    yield json.dumps(train.user_ids.tolist(), ensure_ascii=False)
 
 
 def _queries(eval_set: EvalSet, train: Interactions, *, answers: bool) -> str:

@@ -48,8 +48,8 @@ def fit(
         planned = work.builder.build(replace(narrowed, rules=rules, exclude_is_open=False))
         if not planned.datasets:
             raise work.builder.unavailable()
-        planned = replace(planned, cells=planned.cells[:1])
-        [cell] = tune(planned, work.builder, work.scheduler.compute).cells
+        planned = replace(planned, cells=[cell for cell in planned.cells if not cell.name.fold])
+        cell = tune(planned, work.builder, work.scheduler.compute).cells[-1]
         if cell.job is None:
             raise ModelError(str(cell.row.model))
         if isinstance(ending := work.scheduler.compute([cell.job])[cell.job.key], Failure):
@@ -88,7 +88,12 @@ def _with_a_stranger(data: Interactions) -> Interactions:
 def _narrowed(plan: Plan, label: str, only: str | None, dataset: str | None) -> Experiment:
     experiments = plan.only([only] if only else [])
     places = [
-        replace(each, rows=[row], datasets=[data], seeds=each.seeds[:1])
+        replace(
+            each,
+            rows=[r for r in each.rows if r.label in (row.like, label)],
+            datasets=[data],
+            seeds=each.seeds[:1],
+        )
         for each in experiments
         for row in each.rows
         for data in each.datasets

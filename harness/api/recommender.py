@@ -8,17 +8,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from harness.base.errors import InputError, ModelError
+from harness.base.errors import InputError
 from harness.base.files import check_format
 from harness.data.interactions import Interactions
 from harness.data.queries import EvalSet, Queries
 from harness.data.ragged import Ragged
 from harness.data.seeding import random_keys
 from harness.data.stored import read_prepared
-from harness.engine.rank import rank_each
+from harness.engine.rank import best_items
 from harness.plugin import registry
 from harness.plugin.model import Model, RatingModel
-from harness.plugin.run import Scorer, alone
+from harness.plugin.run import Scorer
 from harness.protocol.ranking import exclusions, last_sessions
 from harness.protocol.rules import Exclude
 
@@ -31,6 +31,7 @@ USERS_AT_ONCE = 10_000
 class Recommendation:
     items: list[str]  # best first
     notes: list[str]  # what was done about anything that the model does not know
+    scores: list[float]  # the model's own, one for each item
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,15 +61,18 @@ class Recommender:
         if index < 0 and np.array_equal(scorer(queries), scorer(self._queries(users))):
             notes.append("The model can make nothing of this, so these are the most popular items.")
             scorer = self._popularity
-        return Recommendation(data.item_ids[self._top(queries, scorer, k)[0]].tolist(), notes)
+        top, scores = self._top(queries, scorer, k)
+        return Recommendation(data.item_ids[top.values].tolist(), notes, scores.tolist())
 
     def recommend_all(self, k: int = 10) -> Iterator[pd.DataFrame]:
-        """Tables of `user`, `rank` and `item`, for some thousands of users each."""
+        """Tables of `user`, `rank`, `item` and `score`, for some thousands of users each."""
         known = np.arange(self.data.n_users - 1)
         for users in np.array_split(known, len(known) // USERS_AT_ONCE + 1):
-            top = self._top(self._queries(users), self.model.score, k)
+            top, scores = self._top(self._queries(users), self.model.score, k)
             ids = self.data.user_ids[users[top.rows]], self.data.item_ids[top.values]
-            yield pd.DataFrame({"user": ids[0], "rank": top.places + 1, "item": ids[1]})
+            yield pd.DataFrame(
+                {"user": ids[0], "rank": top.places + 1, "item": ids[1], "score": scores}
+            )
 
     def _popularity(self, queries: Queries) -> np.ndarray:
         return np.tile(self.data.item_counts(), (len(queries), 1))
@@ -90,21 +94,17 @@ class Recommender:
             queries, history=history, history_sessions=sessions, context=context, in_session=False
         )
 
-    def _top(self, queries: Queries, scorer: Scorer, k: int) -> Ragged:
+    def _top(self, queries: Queries, scorer: Scorer, k: int) -> tuple[Ragged, np.ndarray]:
+        """Each query's best items, and all their scores."""
         if k < 1:
             raise InputError("ask for at least one item")
 
-        def checked(block: Queries) -> np.ndarray:
-            if np.isnan(scores := scorer(block)).any():
-                raise ModelError("score returned NaN")
-            return scores
-
         no_targets, ties = Ragged.from_lists([[]] * len(queries)), random_keys(0, queries.users)
         eval_set = EvalSet(queries, no_targets, exclusions(queries, self.exclude), ties)
-        return rank_each(alone(checked), eval_set, k)[0].lists(k)
+        return best_items(scorer, eval_set, k)
 
 
-def load(folder: str | Path, plugins: Sequence[str | Path] = ()) -> Recommender:
+def load(folder: str | Path, plugins: registry.Sources = ()) -> Recommender:
     """Open what `harness fit` saved. It holds no code, so a model from a file needs `plugins`."""
     folder = Path(folder)
     try:
@@ -118,7 +118,7 @@ def load(folder: str | Path, plugins: Sequence[str | Path] = ()) -> Recommender:
     data, _ = read_prepared(folder / DATA)
     if data.fingerprint() != record.get("data"):
         raise InputError(f"{folder} was not saved whole; fit it again")
-    with registry.including(list(map(Path, plugins))) as found:
+    with registry.including(plugins) as found:
         model = found.load("model", name).load(folder / MODEL)
     if isinstance(model, RatingModel):  # a new user need have no estimates
         model.unrated_last = True

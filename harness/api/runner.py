@@ -2,46 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from harness.analysis.expect import Verdict, check_expectations
-from harness.analysis.published import PUBLISHED, check_required, published_rows
+from harness.analysis.published import check_required
 from harness.analysis.report import Report
-from harness.analysis.statistics import STATISTICS, statistics_rows
+from harness.api.forecast import forecast
 from harness.api.gates import Gates
+from harness.api.outcome import Outcome, tables_of
 from harness.api.workspace import SuiteLike, Workspace, workspace
-from harness.data.result import DATASETS, RESULTS, TIMINGS, CellName, Failure
 from harness.engine.jobs import ExperimentJobs
 from harness.engine.tuning import tune
 from harness.plugin import registry
 from harness.report.folder import Folder
 from harness.suite.plan import Experiment, Plan
-
-
-@dataclass(frozen=True, eq=False)
-class Outcome:
-    """What a run found. The tables have the columns of the CSV files."""
-
-    results: pd.DataFrame
-    timings: pd.DataFrame
-    datasets: pd.DataFrame
-    statistics: pd.DataFrame
-    published: pd.DataFrame
-    failures: dict[CellName, Failure]
-    verdicts: list[Verdict]  # of `expect` and `require`, and with `check` of the baseline
-    unpinned: list[str]  # with `check`, each row's results that the baseline lacks
-    skipped: dict[str, str]  # each dataset that could not be had, and how to get it
-    out: Path
-    pinned: Path | None  # the baseline, if this run wrote it
-
-    @property
-    def passed(self) -> bool:
-        """Whether `harness check` would succeed."""
-        return not self.failures and not self.skipped and all(v.met for v in self.verdicts)
 
 
 def run(
@@ -69,7 +44,13 @@ def run(
         path = Path(out or Path("results", plan.name))
         folder = _folder(plan, path, ["trec"] * trec)
         folder.check(gates.chosen)
-        planned = [each for each in map(builder.build, experiments) if each.datasets]
+        planned = list(map(builder.build, experiments))
+        hook.harness_run_planned(forecast=(ahead := forecast(work, planned)))
+        folder.skipped = {
+            name: f"{why} {ahead.instead}".strip()
+            for name, why in ahead.skipped_experiments.items()
+        }
+        planned = [each for each in planned if each.datasets]
         finished = list(_finished(planned, work, folder)) if planned else []
         reports = [report for _, report in finished]
 
@@ -81,13 +62,8 @@ def run(
         held, unpinned = gates.check(finished, expects=bool(verdicts)) if check else ([], [])
         pinned = gates.pin(finished, folder) if pin and sound else None
         outcome = Outcome(
-            results=_stacked([each.results for each in reports], RESULTS),
-            timings=_stacked([each.timings for each in reports], TIMINGS),
-            datasets=_stacked([each.datasets for each in reports], DATASETS),
-            statistics=_stacked(
-                [statistics_rows(r.name, r.estimates) for r in reports], STATISTICS
-            ),
-            published=_stacked([published_rows(r.name, r.comparisons) for r in reports], PUBLISHED),
+            **tables_of(reports),
+            reports=reports,
             failures=failures | gates.failures,
             verdicts=verdicts + held,
             unpinned=unpinned,
@@ -129,8 +105,3 @@ def _verdicts(experiment: Experiment, report: Report | None) -> Iterator[Verdict
     yield from check_expectations(name, datasets, experiment.expect, report)
     sources = {id(number.source): number.source for number in experiment.published}
     yield from check_required(name, sources.values(), report.comparisons if report else [])
-
-
-def _stacked(frames: list[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
-    filled = [frame for frame in frames if len(frame)] or [pd.DataFrame(columns=columns)]
-    return pd.concat(filled).drop_duplicates().reset_index(drop=True)

@@ -44,7 +44,7 @@ def workspace(
     cache_dir: str | Path | None = None,
     no_cache: bool = False,
     offline: bool = False,
-    plugins: Sequence[str | Path] = (),
+    plugins: registry.Sources = (),
     jobs: int | None = None,
     threads: int = 1,
     device: str = "cpu",
@@ -55,11 +55,14 @@ def workspace(
         raise InputError("'jobs' and 'threads' should be at least 1")
     if cluster is not None and jobs is not None:
         raise InputError("give 'jobs' or 'cluster', not both: a cluster has its own workers")
-    plugin_files = [Path(file).resolve() for file in plugins]
     with ExitStack() as stack:
-        found = stack.enter_context(registry.including(plugin_files, trackers))
-        scratch = Path(stack.enter_context(TemporaryDirectory(prefix="harness-")))
-        plan = make_plan(_with_files(suite, scratch), set)
+        scratch, sources = (
+            Path(stack.enter_context(TemporaryDirectory(prefix="harness-"))),
+            [*plugins],
+        )
+        suite = _as_data(suite, scratch, sources)
+        found = stack.enter_context(registry.including(sources, trackers))
+        plan = make_plan(suite, set)
         builder = JobBuilder(
             data_dir=folders.data_dir(data_dir),
             cache_dir=scratch if no_cache else folders.cache_dir(cache_dir),
@@ -72,7 +75,7 @@ def workspace(
         def on_epoch(cell: CellName, epoch: Epoch) -> None:
             hook.harness_epoch_done(cell=cell, epoch=epoch)
 
-        pool = stack.enter_context(_pool(jobs, cluster, plugin_files, on_epoch))
+        pool = stack.enter_context(_pool(jobs, cluster, found.files, on_epoch))
         yield Workspace(plan, builder, Scheduler(builder, pool, hook))
 
 
@@ -90,16 +93,24 @@ def _pool(
     return connected(cluster, plugin_files, on_epoch)
 
 
-def _with_files(value: Any, scratch: Path) -> Any:
-    """A suite with each DataFrame in it written to a file, so that it is read and keyed as one."""
+def _as_data(value: Any, scratch: Path, sources: list[Any]) -> Any:
+    """A suite with files for its DataFrames, to be read and keyed as such, and names for classes.
+
+    The classes are added to `sources`.
+    """
+    if isinstance(value, type):
+        sources.append(value)
+        return registry.name_of(value)
     if isinstance(value, pd.DataFrame):
         content = value.to_parquet(index=False)
         path = scratch / f"dataframe-{hashlib.sha256(content).hexdigest()[:8]}.parquet"
         write(path, content)
         return path
     if isinstance(value, dict):
-        return {key: _with_files(each, scratch) for key, each in value.items()}
-    return [_with_files(each, scratch) for each in value] if isinstance(value, list) else value
+        return {key: _as_data(each, scratch, sources) for key, each in value.items()}
+    return (
+        [_as_data(each, scratch, sources) for each in value] if isinstance(value, list) else value
+    )
 
 
 def _device(name: str) -> str:

@@ -41,6 +41,15 @@ def load(path: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
     return arrays, header["facts"]
 
 
+def facts_of(path: Path) -> dict[str, Any]:
+    """Without reading the arrays. Empty if the file is damaged."""
+    try:
+        with zipfile.ZipFile(path) as stored:
+            return dict(json.loads(_read(stored, f"{_HEADER}.npy").tobytes())["facts"])
+    except Exception:
+        return {}
+
+
 def _read(stored: zipfile.ZipFile, name: str) -> np.ndarray:
     with stored.open(name) as member:
         array: np.ndarray = np.lib.format.read_array(member, allow_pickle=False)

@@ -1,13 +1,15 @@
 """The `harness` command. Each command imports what it needs, so that `--help` is quick."""
 
+import importlib.metadata
 import io
 import logging
 import sys
+from typing import Annotated
 
 import typer
 
 from harness.base.errors import ClusterError, HarnessError, ModelError, StorageError, explain
-from harness.cli import init, models, plugins, suites
+from harness.cli import init, models, past, plugins, suites
 from harness.cli.shared import BAD_INPUT, FAILED, complain, wants_traceback
 
 app = typer.Typer(
@@ -17,8 +19,26 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (suites, init, plugins, models):
+for commands in (suites, init, past, plugins, models):
     app.add_typer(commands.app)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"harness {importlib.metadata.version('recsys-harness')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", help="Print the version.", callback=_print_version, is_eager=True
+        ),
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

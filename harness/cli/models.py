@@ -12,7 +12,7 @@ from harness.cli import options as opt
 from harness.cli.shared import given, progress, say
 
 app = typer.Typer()
-COLUMNS = ["user", "rank", "item"]
+COLUMNS = ["user", "rank", "item", "score"]
 
 
 @app.command()
@@ -21,6 +21,7 @@ def export(
     suite: opt.Suite,
     to: Annotated[Path, Option(help="The folder to write.")],
     only: opt.Only = None,
+    recbole: Annotated[bool, Option("--recbole", help="Write RecBole's atomic files too.")] = False,
     data_dir: opt.DataDir = None,
     cache_dir: opt.CacheDir = None,
     offline: opt.Offline = False,
@@ -63,8 +64,9 @@ def recommend(
     folder: Annotated[Path, Argument(help="What 'harness fit' saved.")],
     user: Annotated[str | None, Option(metavar="ID")] = None,
     items: Annotated[str | None, Option(metavar="A,B", help="Just met, oldest first.")] = None,
-    all_users: Annotated[bool, Option("--all-users", help="As CSV: user, rank, item.")] = False,
+    all_users: Annotated[bool, Option("--all-users", help="As CSV, with the scores.")] = False,
     top: Annotated[int, Option("--top", "-k", min=1, help="How many items.")] = 10,
+    scores: Annotated[bool, Option("--scores", help="Print each item's after a tab.")] = False,
     to: Annotated[Path | None, Option(help="With --all-users, the file to write.")] = None,
     plugins: opt.Plugins = None,
 ) -> None:
@@ -76,7 +78,7 @@ def recommend(
 
     if all_users == (user is not None or items is not None) or (to and not all_users):
         raise InputError("give --user, --items or both; or else --all-users, perhaps with --to")
-    if to and to.exists() and csvfile.header(to) not in ([], COLUMNS):
+    if to and to.exists() and csvfile.header(to) not in ([], COLUMNS[:-1], COLUMNS):
         raise InputError(f"{to} is not a file of recommendations, and would be replaced")
     saved = recommender.load(folder, plugins or ())
     if all_users:
@@ -91,4 +93,5 @@ def recommend(
     found = saved.recommend(user, list(filter(None, names)), top)
     for note in found.notes:
         print(printable(note), file=sys.stderr)
-    say(found.items)
+    for item, score in zip(found.items, found.scores, strict=True):
+        print(printable(item) + f"\t{score:.6g}" * scores)

@@ -8,7 +8,8 @@ from typer import Argument, Option
 Suite = Annotated[str, Argument(help="A suite file, or the name of a shipped suite.")]
 Only = Annotated[list[str] | None, Option(metavar="EXPERIMENT", help="This one alone; repeatable.")]
 Plugins = Annotated[
-    list[Path] | None, Option("--plugin", metavar="FILE.py", help="Use this file's plugins too.")
+    list[Path] | None,
+    Option("--plugin", metavar="FILE.py", help="Use this file's plugins too. Or HARNESS_PLUGINS."),
 ]
 Settings = Annotated[
     list[str] | None,

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
 from harness.cli import options as opt
 from harness.cli.shared import BAD_INPUT, FAILED, complain, given, progress, say, wants_traceback
 from harness.plugin import registry
 
 if TYPE_CHECKING:
-    from harness.api.runner import Outcome
+    from harness.api.outcome import Outcome
 
 app = typer.Typer()
 
@@ -23,7 +23,7 @@ app = typer.Typer()
 @app.command("run", help="Train and score a suite's models, print its tables and write a report.")
 def run(
     context: typer.Context,
-    suite: opt.Suite,
+    suites: Annotated[list[str], Argument(help="Suite files, folders of them, or shipped names.")],
     only: opt.Only = None,
     out: Annotated[Path | None, Option(help="The report's folder; default results/SUITE.")] = None,
     data_dir: opt.DataDir = None,
@@ -37,17 +37,40 @@ def run(
     threads: opt.Threads = 1,
     device: opt.Device = "cpu",
     trec: Annotated[bool, Option("--trec", help="Write TREC run and qrels files too.")] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Say what would be trained, and why, and stop.")
+    ] = False,
     traceback: Annotated[bool, Option("--traceback", help="Show errors in full.")] = False,
 ) -> None:
-    from harness.api import runner
+    from harness.api import forecast, runner
+    from harness.api.several import runs_of
 
-    options = given(context)
-    if options.pop("traceback", False):
+    options, statuses = given(context), {}
+    if options.pop("traceback"):
         os.environ["HARNESS_TRACEBACK"] = "1"
-    options |= {gate: context.info_name == gate for gate in ("check", "pin")}
-    with progress() as trackers:
-        outcome = runner.run(**options, trackers=trackers)
-    raise typer.Exit(_conclude(outcome, context.info_name))
+    del options["dry_run"]
+    gates = {gate: context.info_name == gate for gate in ("check", "pin")}
+    runs = runs_of(**options)
+    for each in runs:
+        say([f"== {each['suite']}"] * (len(runs) > 1))
+        if dry_run:
+            wanted = {key: value for key, value in each.items() if key not in ("out", "trec")}
+            found = forecast.dry_run(**wanted)
+            say([*found.lines(), *_skipped(found.skipped)])
+            continue
+        with progress() as trackers:
+            outcome = runner.run(**each | gates, trackers=trackers)
+        statuses[each["suite"]] = _conclude(outcome, context.info_name)
+    if len(statuses) > 1:
+        bad = ", ".join(str(suite) for suite, status in statuses.items() if status)
+        say([f"Not all went well: {bad}" if bad else f"All {len(statuses)} suites went well."])
+    if context.info_name == "run" and 0 in statuses.values():  # `run` forgives a lack of data
+        statuses = {suite: status for suite, status in statuses.items() if status != BAD_INPUT}
+    raise typer.Exit(max(statuses.values(), default=0))
+
+
+def _skipped(reasons: dict[str, str]) -> list[str]:
+    return [f"Skipped {dataset}: {reason}" for dataset, reason in reasons.items()]
 
 
 def _conclude(outcome: Outcome, command: str | None) -> int:
@@ -62,7 +85,7 @@ def _conclude(outcome: Outcome, command: str | None) -> int:
         total = len(outcome.verdicts)
         unpinned = [f"No pin: {row}" for row in outcome.unpinned]
         say([*unmet, *unpinned, f"{total - len(unmet)} of {total} expectations met."])
-    say(f"Skipped {dataset}: {reason}" for dataset, reason in outcome.skipped.items())
+    say(_skipped(outcome.skipped))
     if command == "pin":
         whole = not outcome.failures and not outcome.skipped
         why = "an expectation is not met" if whole else "not all of it ran"

@@ -41,11 +41,11 @@ class LazyRagged(Ragged):
         return Ragged.joined([self._make(rows) for rows in self.batches()])
 
     @property
-    def values(self) -> np.ndarray:  # type: ignore[override]
+    def values(self) -> np.ndarray:
         return self._whole.values
 
     @property
-    def offsets(self) -> np.ndarray:  # type: ignore[override]
+    def offsets(self) -> np.ndarray:
         return self._whole.offsets
 
     @cached_property

@@ -1,13 +1,17 @@
 """What a model is asked, and the answers that it is not shown."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from harness.data.ragged import Ragged, read_only
+
+if TYPE_CHECKING:
+    from harness.data.interactions import Interactions
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +89,13 @@ class EvalSet:
     excluded: Ragged  # distinct items that are taken out of a query's ranking
     tie_seeds: np.ndarray  # the seed of the order in which each query's tied scores fall
     negatives: Ragged | None = None  # if sampled, what each query's targets are ranked against
+    # Gives what the models learned from, for metrics. A run holds it only once one has asked.
+    train: Callable[[], Interactions] | None = None
+
+    @cached_property
+    def users_items(self) -> Ragged:
+        """Each user's distinct training items."""
+        return self.train().by_user.distinct() if self.train else Ragged.from_lists([])
 
     @property
     def n_items(self) -> int:
@@ -108,4 +119,5 @@ class EvalSet:
             self.excluded.take(rows),
             self.tie_seeds[rows],
             None if self.negatives is None else self.negatives.take(rows),
+            self.train,
         )

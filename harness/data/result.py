@@ -129,6 +129,8 @@ class MetricFacts:
     sign: int  # 1 if higher is better, else -1
     testable: bool
     reads_lists: bool
+    is_cost: bool = False
+    decimals: int = 4
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,12 @@
 """A folder of results, each named after its key and after what it turned out to import and read."""
 
+import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +17,25 @@ from harness.engine.fingerprints import Fingerprints
 from harness.engine.keys import Key, hash_of
 
 Stored = tuple[Path, dict[str, np.ndarray], dict[str, Any]]
+_OURS = re.compile(r"[0-9a-f]{16,}(-[0-9a-f]+)?\.(npz|checkpoint)")
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: Path
+    size: int
+    used: float  # when it was last written or read, in seconds since 1970
+
+    @cached_property
+    def facts(self) -> dict[str, Any]:
+        return archive.facts_of(self.path)
+
+
+def entries(folder: Path) -> Iterator[Entry]:
+    for path in (path for path in folder.glob("*") if _OURS.fullmatch(path.name)):
+        with suppress(FileNotFoundError):  # another run may have just removed it
+            status = path.stat()
+            yield Entry(path, status.st_size, status.st_mtime)
 
 
 def store(folder: Path, key: Key, arrays: Mapping[str, np.ndarray], **facts: Any) -> Path:
@@ -33,5 +57,7 @@ def find(
         for path in sorted(by_key[digest]):
             found = archive.load_cached(path)
             if found and not fingerprints.changed(found[1]["observed"]):
+                with suppress(OSError):  # a cache may be read-only
+                    os.utime(path)  # pruning goes by the last use
                 yield digest, (path, *found)
                 break

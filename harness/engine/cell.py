@@ -19,6 +19,7 @@ from harness.data.queries import EvalSet
 from harness.data.ranking import Ranking
 from harness.data.ratings import Predictions, RatingEvalSet
 from harness.data.stored import read_prepared
+from harness.engine.costs import count_parameters, memory_growth
 from harness.engine.rank import listed_depth, rank_each
 from harness.engine.rate import rate
 from harness.plugin.base import Choice
@@ -60,6 +61,8 @@ class Training:
     depth: int | None  # how far down its rankings are known, if not all the way
     environment: str = ""  # of the process that computed it
     still_rising: bool = False  # whether it ran out of epochs while validation still improved
+    parameters: int = 0
+    memory: int = 0  # the most bytes that it added to its process
 
 
 # A process keeps its dataset and split from one cell to the next.
@@ -129,7 +132,7 @@ def compute(
     run.checkpoint = checkpoint
     if split_data.validation and model.validates:
         run.validator = partial(validate, split_data.validation, cell.select, on_scale=on_scale)
-    with threadpool_limits(cell.threads):
+    with threadpool_limits(cell.threads), memory_growth() as memory:
         started = time.perf_counter()
         model.fit(model.view(split_data.train if run.can_validate else split_data.final_train), run)
         merit = run.validate(model.scorer(task)) if run.can_validate else math.nan
@@ -153,6 +156,8 @@ def compute(
         choices=run.choices,
         depth=depth,
         still_rising=run.still_rising,
+        parameters=count_parameters(model),
+        memory=memory(),
     )
     arrays = vars(answers).items() if answers else ()
     return {name: array for name, array in arrays if name != "eval_set"}, training

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from harness.data.claims import plain
-from harness.data.result import CellFacts, DatasetFacts, Facts, MetricFacts, RowFacts, Use
+from harness.data.result import CellFacts, DatasetFacts, Facts, RowFacts, Use
 from harness.engine.environment import versions
 from harness.engine.jobs import DatasetSplits, ExperimentJobs
 from harness.plugin import registry
@@ -39,10 +39,7 @@ def facts_of(planned: ExperimentJobs, cells: list[CellFacts]) -> Facts:
         departures=rules.departures,
         repeats=experiment.repeats,
         select_sign=experiment.select.sign,
-        metrics={
-            str(m): MetricFacts(m.name, m.k, m.sign, m.metric.testable, bool(m.list_length))
-            for m in experiment.measures
-        },
+        metrics={str(measure): measure.facts for measure in experiment.measures},
         slices={each.name: each.build().names() for each in experiment.slices},
         figures=experiment.figures,
         reference=experiment.reference,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -129,7 +130,8 @@ class JobBuilder:
         cell = replace(cell, seed=None if cell.model.build().is_deterministic() else name.seed)
         if cell.device != "cpu" and not can_use_a_device(cell.model, self.fingerprints):
             cell = replace(cell, device="cpu")
-        return Job(name, cell, cell_key(cell, self.fingerprints).digest, self.cells)
+        key = cell_key(cell, self.fingerprints)
+        return Job(name, cell, key.digest, self.cells, key.is_local)
 
     def with_seeds(
         self, planned: ExperimentJobs, seeds: Mapping[tuple[str, str], list[int]]
@@ -184,7 +186,11 @@ class JobBuilder:
                 slices |= {
                     name: np.flatnonzero(places == n) for n, name in enumerate(plugin.names())
                 }
-            self._folds[key] = Fold(protocol, split.test, facts_of(split, protocol.rules), slices)
+            test = split.test
+            if isinstance(test, EvalSet):
+                again = cache(lambda: make_split(prepared.data, protocol).final_train)
+                test = replace(test, train=again)
+            self._folds[key] = Fold(protocol, test, facts_of(split, protocol.rules), slices)
         return self._folds[key]
 
     def _cells(self, experiment: Experiment, splits: DatasetSplits) -> Iterator[PlannedCell]:

@@ -13,7 +13,7 @@ from harness.base.files import files_in
 from harness.base.params import Params
 from harness.engine.cell import Cell
 from harness.engine.fingerprints import Fingerprints
-from harness.plugin import watch
+from harness.plugin import registry, watch
 from harness.plugin.base import Choice, Plugin
 from harness.plugin.model import Child
 
@@ -61,6 +61,10 @@ class Key:
         return hash_of(self.parts)[:40]
 
     @property
+    def is_local(self) -> bool:
+        return any(part.startswith("class ") for part in self.parts)
+
+    @property
     def libraries(self) -> set[str]:
         return self.fingerprints.libraries(*self.modules)
 
@@ -68,6 +72,9 @@ class Key:
         cls, params = type(plugin), plugin.params
         self.modules += [base.__module__ for base in cls.__mro__ if issubclass(base, Plugin)]
         watch.packages.add(cls.__module__.partition(".")[0])
+        if cls in (found := registry.current()).classes:
+            # Its source, and the variables that it reads, cannot be known: it serves one run.
+            self.parts[f"class {cls.__name__}"] = found.run_id
         return {
             "use": cls.__qualname__,
             "with": self._content(params, params.model_dump(mode="json")),
@@ -84,13 +91,7 @@ class Key:
         if isinstance(value, Params):
             return {name: self._content(getattr(value, name), dumped[name]) for name in dumped}
         if isinstance(value, dict):
-            return dict(
-                zip(
-                    dumped,
-                    map(self._content, value.values(), dumped.values(), strict=True),
-                    strict=True,
-                )
-            )
+            return dict(zip(dumped, self._content([*value.values()], dumped.values()), strict=True))
         if isinstance(value, list | tuple):
             return list(map(self._content, value, dumped, strict=True))
         return sorted(dumped) if isinstance(value, set | frozenset) else dumped

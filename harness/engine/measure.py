@@ -24,7 +24,7 @@ from harness.data.result import (
 from harness.engine.cell import Answers, read_cell
 from harness.engine.facts import facts_of
 from harness.engine.jobs import ExperimentJobs
-from harness.plugin.metric import Measure
+from harness.plugin.metric import Costs, Measure
 
 
 def measure(
@@ -33,6 +33,7 @@ def measure(
     """`fresh` holds the keys of the cells that this run trained. Those met here are taken out."""
     experiment, sign = planned.experiment, planned.experiment.select.sign
     results, timings, curves, queries, cells, failures = [], [], [], [], [], {}
+    of_answers = [measure for measure in experiment.measures if not measure.is_cost]
     user_ids = {each.data.label: each.prepared.data.user_ids for each in planned.datasets}
     for cell in planned.cells:
         name, job = astuple(cell.name), cell.job
@@ -46,7 +47,7 @@ def measure(
             continue
         answers, training = read_cell(ending, cell.fold.test)
         depth = np.inf if training.depth is None else training.depth
-        values = {m: m.per_query(answers) for m in experiment.measures if (m.k or np.inf) <= depth}
+        values = {m: m.per_query(answers) for m in of_answers if (m.k or np.inf) <= depth}
         queries.append(_query_rows(cell.name, answers, values, user_ids[cell.name.dataset]))
         results += [[*name, "all", str(m), m.summarise(values[m])] for m in values]
         for part, rows in cell.fold.slices.items():
@@ -54,6 +55,12 @@ def measure(
                 sliced = answers.take(rows)
                 results += [[*name, part, str(m), m.of(sliced)] for m in values]
         seconds = round(training.fit_seconds, 3), round(training.score_seconds, 3)
+        costs = Costs(*seconds, training.parameters, training.memory)
+        results += [
+            [*name, "all", str(m), m.metric.of_cell(costs)]
+            for m in experiment.measures
+            if m.is_cost
+        ]
         timings.append([*name, training.epochs, *seconds, record.key not in fresh])
         fresh.discard(record.key)
         for epoch, (loss, merit) in enumerate(training.curve, 1):

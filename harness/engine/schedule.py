@@ -11,7 +11,7 @@ from harness.engine import cache
 from harness.engine.jobs import ExperimentJobs, JobBuilder
 from harness.engine.measure import measure
 from harness.engine.workers.job import Job
-from harness.engine.workers.pool import Pool
+from harness.engine.workers.pool import Pool, ThisProcess
 
 
 @dataclass
@@ -37,21 +37,28 @@ class Scheduler:
                         next(computed)
                 yield measure(each, self.endings, fresh)
 
-    def _pending(self, jobs: Iterable[Job]) -> list[Job]:
+    def not_cached(self, jobs: Iterable[Job]) -> list[Job]:
+        """The distinct ones that must be computed."""
         distinct: dict[str, Job] = {}
         for job in jobs:
             if job.key not in self.endings:
                 distinct.setdefault(job.key, job)
         for key, (path, *_) in cache.find(self.builder.cells, distinct, self.builder.fingerprints):
             self.endings[key] = path
-        pending = [job for key, job in distinct.items() if key not in self.endings]
+        return [job for key, job in distinct.items() if key not in self.endings]
+
+    def _pending(self, jobs: Iterable[Job]) -> list[Job]:
+        pending = self.not_cached(jobs)
         self.hook.harness_cells_planned(cells=[job.name for job in pending])
         return pending
 
     def _computed(self, jobs: list[Job]) -> Generator[None]:
-        with closing(self.pool.compute(jobs)) as ended:
-            for done in ended:
-                self.endings[done.job.key] = done.ending
-                error = done.ending.message if isinstance(done.ending, Failure) else None
-                self.hook.harness_cell_done(cell=done.job.name, seconds=done.seconds, error=error)
-                yield
+        here = ThisProcess(self.pool.plugin_files, self.pool.on_epoch)
+        for pool, is_local in ((here, True), (self.pool, False)):
+            with closing(pool.compute([job for job in jobs if job.is_local == is_local])) as ended:
+                for done in ended:
+                    job, ending = done.job, done.ending
+                    self.endings[job.key] = ending
+                    error = ending.message if isinstance(ending, Failure) else None
+                    self.hook.harness_cell_done(cell=job.name, seconds=done.seconds, error=error)
+                    yield

@@ -11,6 +11,7 @@ from typing import Any
 
 from harness.base.errors import InputError
 from harness.data.result import Failure
+from harness.engine.ablations import with_inherited_values
 from harness.engine.cell import read_training
 from harness.engine.jobs import ExperimentJobs, JobBuilder, PlannedCell
 from harness.engine.workers.job import Job
@@ -106,4 +107,4 @@ def tune(planned: ExperimentJobs, builder: JobBuilder, compute: Compute) -> Expe
             cell, job=builder.job(cell.name, replace(cell.job.cell, model=model)), chosen=chosen
         )
 
-    return replace(planned, cells=list(map(tuned, planned.cells)))
+    return with_inherited_values(replace(planned, cells=list(map(tuned, planned.cells))), builder)

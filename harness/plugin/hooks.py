@@ -31,6 +31,11 @@ def harness_entries() -> Iterable[Entry]:
 
 
 @hookspec
+def harness_run_planned(forecast: Any) -> None:
+    """The data is ready, and nothing is trained yet. `forecast` is as `harness.dry_run` returns."""
+
+
+@hookspec
 def harness_cells_planned(cells: list[CellName]) -> None:
     """These cells are not in the cache, and will be computed."""
 

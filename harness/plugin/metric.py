@@ -11,6 +11,7 @@ import numpy as np
 from harness.base.errors import InputError
 from harness.data.ranking import Ranking
 from harness.data.ratings import Predictions
+from harness.data.result import MetricFacts
 from harness.plugin import registry
 from harness.plugin.base import Plugin
 
@@ -37,6 +38,7 @@ class BaseMetric(Plugin, ABC):
     higher_is_better: ClassVar[bool] = True
     bounds: ClassVar[tuple[float, float]] = (0.0, 1.0)
     testable: ClassVar[bool] = True  # whether a query's value depends on that query alone
+    decimals: ClassVar[int] = 4  # in tables
 
     def faults(self, claim: Claim) -> Iterator[str]:
         """Why a published value cannot be right. Extend it with the metric's identities."""
@@ -68,6 +70,29 @@ class RatingMetric(BaseMetric):
     @abstractmethod
     def per_rating(self, predictions: Predictions) -> np.ndarray:
         """A value for each held-out rating, which `summarise` turns into the metric."""
+
+
+@dataclass(frozen=True)
+class Costs:
+    """What one cell took."""
+
+    fit_seconds: float
+    score_seconds: float
+    parameters: int
+    memory: int  # in bytes
+
+
+class CostMetric(BaseMetric):
+    """A column for what a row costs. It is never pinned, tested or selected on."""
+
+    reads = "costs"
+    cutoff = "none"
+    higher_is_better = False
+    bounds = (0.0, np.inf)
+    testable = False
+
+    @abstractmethod
+    def of_cell(self, costs: Costs) -> float: ...
 
 
 @dataclass(frozen=True)
@@ -103,9 +128,18 @@ class Measure:
         return 1 if self.metric.higher_is_better else -1
 
     @property
+    def is_cost(self) -> bool:
+        return isinstance(self.metric, CostMetric)
+
+    @property
     def list_length(self) -> int:
         """How long a top list it reads."""
         return (self.k or MAX_CUTOFF) if self.metric.reads == "lists" else 0
+
+    @property
+    def facts(self) -> MetricFacts:
+        kinds = self.metric.testable, bool(self.list_length), self.is_cost
+        return MetricFacts(self.name, self.k, self.sign, *kinds, self.metric.decimals)
 
     def per_query(self, answers: Ranking | Predictions) -> np.ndarray:
         if isinstance(answers, Predictions):

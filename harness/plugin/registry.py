@@ -2,10 +2,12 @@
 
 import importlib.metadata
 import importlib.util
+import os
 import sys
+import uuid
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
@@ -18,6 +20,9 @@ from harness.plugin import hooks, watch
 from harness.plugin.hooks import Entry, hookimpl
 
 KINDS = ("model", "dataset", "metric", "slice", "step", "split", "writer")
+FILES_VARIABLE = "HARNESS_PLUGINS"
+
+Sources = Sequence[str | Path | type]  # Python files, and classes
 
 
 class _EntryPoints:
@@ -53,6 +58,10 @@ def _is_plugin_of(module: ModuleType, member: Any) -> bool:
     return defined_here and getattr(member, "kind", None) in KINDS and "name" in vars(member)
 
 
+def name_of(cls: type) -> str:
+    return str(vars(cls).get("name", cls.__name__))
+
+
 def _import_file(path: Path, name: str) -> ModuleType:
     spec = importlib.util.spec_from_file_location(name, path)
     if spec is None or not path.is_file():
@@ -72,14 +81,19 @@ def _import_file(path: Path, name: str) -> ModuleType:
 
 
 class Registry:
-    """The installed plugins, and those of some Python files."""
+    """The installed plugins, those of some Python files, and some classes."""
 
-    def __init__(self, files: Sequence[Path] = (), trackers: Sequence[object] = ()) -> None:
+    def __init__(self, sources: Sources = (), trackers: Sequence[object] = ()) -> None:
+        files = (
+            Path(each).expanduser().resolve() for each in sources if not isinstance(each, type)
+        )
+        self.files, self.run_id = list(dict.fromkeys(files)), uuid.uuid4().hex
+        self.classes: list[Any] = []
         self.manager = pluggy.PluginManager("harness")
         self.manager.add_hookspecs(hooks)
         self.manager.register(_EntryPoints())
         stems: Counter[str] = Counter()
-        for path in dict.fromkeys(files):
+        for path in self.files:
             stem = path.stem.replace(".", "_")
             source = _PluginFile(path, f"harness_file_{stem}" + "_" * stems[stem])
             stems[stem] += 1
@@ -90,6 +104,16 @@ class Registry:
             for listener in listeners:
                 self.manager.register(listener)
             self._collect()  # they may offer plugins too
+        for each in dict.fromkeys(each for each in sources if isinstance(each, type)):
+            self._add_class(each)
+
+    def _add_class(self, cls: Any) -> None:
+        if getattr(cls, "kind", None) not in KINDS:
+            raise InputError(f"{cls.__name__} derives from none of harness's plugin classes")
+        rivals = self._entries[cls.kind].setdefault(name_of(cls), [])
+        if all(entry.load() is not cls for entry in rivals):
+            rivals.append(Entry(cls.kind, name_of(cls), f"the class {cls.__name__}", lambda: cls))
+            self.classes.append(cls)
 
     def _collect(self) -> None:
         self._entries: dict[str, dict[str, list[Entry]]] = defaultdict(dict)
@@ -126,15 +150,25 @@ _in_use: list[Registry] = []
 
 def current() -> Registry:
     if not _in_use:
-        _in_use.append(Registry())
+        _in_use.append(Registry(_named_by_the_environment()))
     return _in_use[-1]
 
 
 @contextmanager
-def including(files: Sequence[Path], trackers: Sequence[object] = ()) -> Iterator[Registry]:
-    """Make the plugins of these files current, beside the installed ones."""
-    _in_use.append(Registry([path.resolve() for path in files], trackers))
+def using(found: Registry) -> Iterator[Registry]:
+    _in_use.append(found)
     try:
-        yield _in_use[-1]
+        yield found
     finally:
         _in_use.pop()
+
+
+def including(
+    sources: Sources, trackers: Sequence[object] = ()
+) -> AbstractContextManager[Registry]:
+    """Make these plugins current, beside those that are installed or in HARNESS_PLUGINS."""
+    return using(Registry([*_named_by_the_environment(), *sources], trackers))
+
+
+def _named_by_the_environment() -> list[str]:
+    return list(filter(None, os.environ.get(FILES_VARIABLE, "").split(os.pathsep)))

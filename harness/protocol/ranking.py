@@ -163,7 +163,8 @@ def ranking_eval_set(held: HeldOut, ask: Ask) -> EvalSet:
         excluded = asked.liked.pick(items).distinct()
     else:
         excluded = exclusions(queries, exclude)
-    eval_set = EvalSet(queries, asked.targets.pick(data.items), excluded, tie_seeds)
+    targets = asked.targets.pick(data.items)
+    eval_set = EvalSet(queries, targets, excluded, tie_seeds, train=lambda: held.train)
     sampling, is_test = held.rules.sampling, held.part == Part.TEST
     if sampling is None or (sampling.validation == "all" and not is_test):
         return eval_set

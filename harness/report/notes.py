@@ -130,10 +130,11 @@ def _tuned(report: Report, dataset: str) -> Iterator[str]:
     facts, data = report.facts, report.facts.datasets[dataset]
     for cell in facts.cells:
         trials = facts.models[cell.model].trials
-        if trials and cell.dataset == dataset and cell.seed == facts.seeds[0]:
+        if cell.tuned and cell.dataset == dataset and cell.seed == facts.seeds[0]:
             fold = f", fold {cell.fold}" if len(data.folds) > 1 else ""
             values = ", ".join(f"{key}={value}" for key, value in cell.tuned.items())
-            yield f"{data.heading}{fold}: {cell.model} tuned in {trials} trials: {values}."
+            how = f"tuned in {trials} trials" if trials else "takes the tuned values"
+            yield f"{data.heading}{fold}: {cell.model} {how}: {values}."
 
 
 def _fallbacks(report: Report, dataset: str) -> str:

@@ -1,6 +1,7 @@
 """The tables and the manifest of an output folder, and how they are read back."""
 
 import json
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -22,8 +23,10 @@ from harness.data.result import (
     CellName,
     Facts,
     Failure,
+    MetricFacts,
     Result,
 )
+from harness.plugin.metric import Measure
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -75,6 +78,29 @@ def read_table(path: Path, name: str) -> pd.DataFrame:
     return table
 
 
+def _completed(facts: Facts, results: pd.DataFrame, counts: pd.DataFrame) -> Facts:
+    """The first manifests left some facts to the CSV files."""
+    datasets = {}
+    for label, data in facts.datasets.items():
+        own: Any = counts[counts["dataset"] == data.entry].drop(columns="dataset")
+        datasets[label] = replace(data, counts=own.to_dict("records"))
+    return replace(
+        facts,
+        protocol=f"{facts.task}; candidates: {facts.candidates}; excluded: {facts.exclude}",
+        datasets=datasets,
+        models={label: replace(row, family=label) for label, row in facts.models.items()},
+        metrics={metric: _metric(metric) for metric in results["metric"].unique()},
+        select_sign=_metric(facts.select).sign,
+    )
+
+
+def _metric(text: str) -> MetricFacts:
+    try:
+        return Measure.parse(text).facts
+    except InputError:  # its plugin is not installed here
+        return MetricFacts(text, None, 1, testable=False, reads_lists=False)
+
+
 def read_results(path: Path) -> list[Result]:
     """Each experiment in an output folder, as the engine handed it on."""
     tables, found = [read_table(path, name) for name in ("results", "timings", "curves")], []
@@ -83,6 +109,8 @@ def read_results(path: Path) -> list[Result]:
         results, timings, curves = (
             t[t["experiment"] == name].reset_index(drop=True) for t in tables
         )
+        if not facts.metrics:
+            facts = _completed(facts, results, read_table(path, "datasets"))
         file = path / f"queries/{file_name(name)}.parquet"
         queries = pd.read_parquet(file) if file.exists() else pd.DataFrame(columns=CELL)
         failures = {

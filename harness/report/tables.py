@@ -1,9 +1,9 @@
 """Arranges an experiment's results as tables, in no format yet."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import groupby, product
 
 from harness.analysis.published import NOT_MEASURED, by_source
 from harness.analysis.report import Report
@@ -21,6 +21,7 @@ class Entry:
     bold: bool = False
     mark: str = ""
     detail: str = ""
+    merit: float = math.nan  # the value as printed, negated where lower is better
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,25 @@ class Table:
     corner: str
     labels: list[str]
     columns: list[Column]
+    compares: bool = True  # whether the best of each column is in bold
 
     def rows(self) -> Iterator[tuple[str, tuple[Entry, ...]]]:
         return zip(self.labels, zip(*(c.entries for c in self.columns), strict=True), strict=True)
+
+    def spans(self) -> list[tuple[str, int]]:
+        """Each group of columns, with its width."""
+        groups = groupby(self.columns, lambda column: column.group)
+        return [(name, len(list(members))) for name, members in groups]
+
+    def panels(self, fits: Callable[[Table], bool]) -> Iterator[Table]:
+        """The table, cut between its columns until each part fits. A group is cut last."""
+        if fits(self) or len(self.columns) == 1:
+            yield self
+            return
+        widths = [width for _, width in self.spans()]
+        cut = sum(widths[: len(widths) // 2]) or (len(self.columns) + 1) // 2
+        for columns in (self.columns[:cut], self.columns[cut:]):
+            yield from replace(self, columns=columns).panels(fits)
 
 
 def tables_of(report: Report) -> Iterator[Table]:
@@ -96,7 +113,7 @@ def published_tables_of(report: Report) -> Iterator[Table]:
         ]
         labels = [f"{each.number.model} {each.number.setting}".strip() for each in comparisons]
         columns = [Column("", name, [Entry(row[name]) for row in rows]) for name in rows[0]]
-        yield Table(f"Against {source}", "model", labels, columns)
+        yield Table(f"Against {source}", "model", labels, columns, False)
 
 
 def grids(report: Report, keys: int | None = None) -> list[dict[str, Point]]:
@@ -119,25 +136,24 @@ def _entry(report: Report, dataset: str, label: str, metric: str, part: str, bol
     values = report.values(dataset, label, metric, part)
     if values is None or not len(values):
         return Entry("failed" if values is None else "-")
-    spread = f" ± {values.std(ddof=1):.{DECIMALS}f}" if values.size > 1 else ""
-    text = f"{values.mean():.{DECIMALS}f}{spread}"
+    facts = report.facts.metrics[metric]
+    shape, merit = f",.{facts.decimals}f", facts.sign * round(values.mean(), facts.decimals)
+    varies = values.size > 1 and not (facts.is_cost and values.min() == values.max())
+    text = f"{values.mean():{shape}}" + (f" ± {values.std(ddof=1):{shape}}" if varies else "")
     each = report.estimates.get((dataset, label, metric)) if part == "all" else None
     if each is None or math.isnan(each.low):
-        return Entry(text, bold)
+        return Entry(text, bold, merit=merit)
     test = f"; against {each.reference}, corrected p = {each.p_holm:.2g}" if each.reference else ""
-    return Entry(text, bold, MARKS[each.verdict], f"95%: {each.low:.4f} to {each.high:.4f}{test}")
+    detail = f"95%: {each.low:.4f} to {each.high:.4f}{test}"
+    return Entry(text, bold, MARKS[each.verdict], detail, merit)
 
 
 def _column(
     report: Report, dataset: str, labels: list[str], metric: str, part: str, group: str
 ) -> Column:
-    sign = report.facts.metrics[metric].sign
-    merits = [sign * round(report.mean(dataset, label, metric, part), DECIMALS) for label in labels]
-    best = max((merit for merit in merits if not math.isnan(merit)), default=None)
-    entries = [
-        _entry(report, dataset, label, metric, part, merit == best and len(labels) > 1)
-        for label, merit in zip(labels, merits, strict=True)
-    ]
+    entries = [_entry(report, dataset, label, metric, part, False) for label in labels]
+    best = max((each.merit for each in entries if not math.isnan(each.merit)), default=None)
+    entries = [replace(each, bold=each.merit == best and len(labels) > 1) for each in entries]
     return Column(group, metric, entries)
 
 
@@ -154,7 +170,7 @@ def _two_way(report: Report, dataset: str, grid: dict[str, Point], metric: str) 
     ]
     family, data = report.facts.models[next(iter(grid))].family, report.facts.datasets[dataset]
     bold = " (bold: best on validation)" if winner else ""
-    return Table(f"{family} on {data.heading}: {metric}{bold}", down, downs, columns)
+    return Table(f"{family} on {data.heading}: {metric}{bold}", down, downs, columns, False)
 
 
 def _sliced(report: Report, dataset: str, by: str) -> Table:
@@ -162,6 +178,7 @@ def _sliced(report: Report, dataset: str, by: str) -> Table:
     columns = [
         _column(report, dataset, labels, metric, part, f"{part} (n={data.slice_sizes[part]:,})")
         for part in report.facts.slices[by]
-        for metric in report.facts.metrics
+        for metric, each in report.facts.metrics.items()
+        if not each.is_cost
     ]
     return Table(f"{data.heading}, by {by}", "model", labels, columns)

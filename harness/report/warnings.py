@@ -52,7 +52,9 @@ def _of_rows(report: Report, dataset: str) -> Iterator[str]:
     if rising := ", ".join(dict.fromkeys(cut_short)):
         yield f"still improving when 'epochs' ran out: {rising}"
     # Metrics of the lists, such as novelty, are no sign of a fault: a random ranking wins them.
-    accuracies = [name for name, each in facts.metrics.items() if not each.reads_lists]
+    accuracies = [
+        name for name, each in facts.metrics.items() if not (each.reads_lists or each.is_cost)
+    ]
     floor = next((label for label, row in facts.models.items() if row.is_floor), None)
     if not accuracies or floor is None:
         return

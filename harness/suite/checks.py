@@ -25,10 +25,12 @@ def no_repeats(values: Sequence[object], key: str, node: Node) -> None:
         seen.add(value)
 
 
-def measure_for(text: str, task: str, where: Where) -> Measure:
+def measure_for(text: str, task: str, where: Where, *, or_cost: bool = False) -> Measure:
     with where.blamed():
         measure = Measure.parse(text)
-    if (measure.metric.reads == "ratings") != (task == "rating"):
+    if measure.is_cost and not or_cost:
+        raise where.error(f"'{measure.name}' is a cost, which is never tested or selected on")
+    if not measure.is_cost and (measure.metric.reads == "ratings") != (task == "rating"):
         raise where.error(f"the metric '{measure.name}' cannot measure the task '{task}'")
     return measure
 

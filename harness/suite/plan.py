@@ -39,6 +39,7 @@ class Row:
     point: Point
     given: Section  # the parameters that the suite sets
     search: Search | None = None
+    like: str | None = None  # the row whose tuned values it takes, apart from those that it sets
 
 
 @dataclass(frozen=True)

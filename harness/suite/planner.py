@@ -94,7 +94,8 @@ def _experiment(
         must_be_in(datasets, key, "dataset entry", entry.where("datasets", place))
     seeds = entry.seeds or suite.seeds
     measures = [
-        measure_for(m, entry.task, entry.where("metrics", i)) for i, m in enumerate(entry.metrics)
+        measure_for(m, entry.task, entry.where("metrics", i), or_cost=True)
+        for i, m in enumerate(entry.metrics)
     ]
     no_repeats(seeds, "seeds", entry if entry.seeds else suite)
     no_repeats(entry.datasets, "datasets", entry)

@@ -12,6 +12,7 @@ from harness.plugin import registry
 from harness.plugin.base import Choice, choose
 from harness.suite import schema
 from harness.suite.checks import must_be_in
+from harness.suite.compose import merge
 from harness.suite.plan import Row
 from harness.suite.search import Budget, plan_search
 
@@ -55,7 +56,7 @@ def plan_groups(written: Section) -> dict[str, list[Row]]:
 def plan_rows(uses: list[schema.ModelUse], groups: dict[str, list[Row]]) -> list[Row]:
     rows: dict[str, Row] = {}
     for use in uses:
-        for row in _expand(use, groups):
+        for row in _like(use, rows) if use.like else _expand(use, groups):
             if row.label in rows:
                 first = rows[row.label].where
                 raise use.where().error(
@@ -66,6 +67,8 @@ def plan_rows(uses: list[schema.ModelUse], groups: dict[str, list[Row]]) -> list
 
 
 def _expand(use: schema.ModelUse, groups: dict[str, list[Row]]) -> Iterator[Row]:
+    if not use.use:
+        raise use.where().error("'use' is missing")
     where = use.where("use")
     if use.use in groups:
         if use.model_fields_set != {"use"}:
@@ -85,7 +88,24 @@ def _expand(use: schema.ModelUse, groups: dict[str, list[Row]]) -> Iterator[Row]
         )
 
 
+def _like(use: schema.ModelUse, earlier: dict[str, Row]) -> Iterator[Row]:
+    where = use.where("like")
+    for key in use.model_fields_set & {"use", "tune"}:
+        raise use.where(key).error(f"a row that is 'like' another takes its '{key}' from it")
+    if not use.label and not use.grid:
+        raise where.error("a row that is 'like' another needs a 'label'")
+    must_be_in(earlier, str(use.like), "earlier row", where)
+    other = earlier[str(use.like)]
+    family = use.label or other.family
+    for point, own in grid_points(use):
+        given, model = merge(other.given, own), other.model
+        if isinstance(model, Choice):
+            model = choose("model", model.name, given, where)
+        label = labelled(family, point)
+        yield Row(label, model, where, family, point, given, like=other.like or other.label)
+
+
 def with_search(row: Row, tuning: Budget | None) -> Row:
-    if tuning is None or row.search or not isinstance(row.model, Choice):
+    if tuning is None or row.search or row.like or not isinstance(row.model, Choice):
         return row
     return replace(row, search=plan_search(row.model, row.given, tuning, row.where))

@@ -35,6 +35,8 @@ class SplitUse(Use):
 
 
 class ModelUse(SplitUse):
+    use: str = ""
+    like: str | None = None
     label: Line | None = None
     tune: Tuning | None = None
 

@@ -2,13 +2,17 @@
 
 import sys
 import threading
+from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 
 from harness import CellName, Epoch, hookimpl
 from harness.report import Report, printable
+from harness_plugins.writers.pace import Pace
 from harness_plugins.writers.terminal import terminal
+
+QUIET_SECONDS = 30  # the longest that a run with no terminal says nothing
 
 
 class Display:
@@ -26,11 +30,18 @@ class Display:
         )
         self.bars: dict[CellName, TaskID | None] = {}  # of the cells that have not ended
         self.overall, self.total = self.progress.add_task("cells", note=""), 0
-        self.lock = threading.Lock()
+        self.lock, self.pace = threading.Lock(), Pace()
+        self.latest, self.timer = "", threading.Timer(0, str)
 
     def close(self) -> None:
+        self.timer.cancel()
         if self.progress.live.is_started:
             self.progress.stop()
+
+    @hookimpl
+    def harness_run_planned(self, forecast: Any) -> None:
+        print(printable("\n".join(forecast.lines())), file=sys.stderr)
+        self.pace = Pace()
 
     @hookimpl
     def harness_cells_planned(self, cells: list[CellName]) -> None:
@@ -49,6 +60,7 @@ class Display:
             note = f"epochs, loss {epoch.loss:.3f}"
             if epoch.validation is not None:
                 note += f", validation {abs(epoch.validation):.4f}"
+            self.latest = f"; {cell} is at epoch {epoch.number}"
             self.progress.update(bar, completed=epoch.number, total=epoch.of, note=note)
 
     @hookimpl
@@ -56,13 +68,10 @@ class Display:
         with self.lock:
             if (bar := self.bars.pop(cell)) is not None:
                 self.progress.remove_task(bar)
-            self.progress.advance(self.overall)
-        if self.progress.disable:
-            count = f"[{self.total - len(self.bars)}/{self.total}]"
-            print(
-                f"{count} {printable(str(cell))}: {'failed' if error else f'{seconds:.1f} s'}",
-                file=sys.stderr,
-            )
+            self.pace.add(cell, seconds)
+            self.latest = ""
+            self.progress.update(self.overall, advance=1, note=self.pace.left(self.bars))
+        self._say(f"{cell}: {'failed' if error else f'{seconds:.1f} s'}")
 
     @hookimpl
     def harness_experiment_done(self, report: Report) -> None:
@@ -74,3 +83,21 @@ class Display:
     def _resume(self) -> None:
         if self.bars:
             self.progress.start()
+            self._wait()
+
+    def _say(self, news: str = "") -> None:
+        """A line of progress, where there is no terminal to draw on."""
+        with self.lock:
+            if self.progress.disable and (news or self.bars):
+                left = f"; {self.pace.left(self.bars)}" * bool(self.bars)
+                count = f"[{self.total - len(self.bars)}/{self.total}]"
+                line = f"{count} {news or 'at work' + self.latest}{left}"
+                print(printable(line), file=sys.stderr)
+            self._wait()
+
+    def _wait(self) -> None:
+        self.timer.cancel()
+        if self.progress.disable and self.bars:
+            self.timer = threading.Timer(QUIET_SECONDS, self._say)
+            self.timer.daemon = True
+            self.timer.start()

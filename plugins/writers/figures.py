@@ -8,32 +8,42 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 import harness
-from harness.report import Report, grid_axes, grids
+from harness.report import Report, file_name, grid_axes, grids
 
 Legend = dict[str, Any]
 Series = tuple[str, list[Any], list[float]]  # a line's name, its places and its values
+LOSS = "training loss"
+_NAMES = {"epoch": "learning-curves", "seconds": "by-training-time", "k": "by-cut-off"}
 
 
 class Figures(harness.Writer):
-    """The figures that an experiment asks for, as PNG files under `figures/`."""
+    """The figures that an experiment asks for, as PNG and PDF files under `figures/`."""
 
     name = "figures"
-    writes = ("figures/{slug}.png", "figures/{slug}+*")
+    writes = ("figures/{slug}+*",)
 
     def files(self, report: Report, slug: str) -> harness.Files:
-        return zip(figure_names(report, slug), figures_of(report), strict=True)
+        for each in figures_of(report):
+            yield each.path(slug, "png"), each.png
+            yield each.path(slug, "pdf"), each.pdf
 
 
-def figure_names(report: Report, slug: str) -> list[str]:
-    numbers = range(1, len(report.facts.figures) + 1)
-    return [f"figures/{slug}{f'+{number}' if number > 1 else ''}.png" for number in numbers]
+@dataclass(frozen=True)
+class Drawn:
+    name: str  # what it shows
+    png: bytes
+    pdf: bytes
+
+    def path(self, slug: str, kind: str) -> str:
+        return f"figures/{slug}+{file_name(self.name)}.{kind}"
 
 
-@lru_cache(maxsize=1)  # the page holds them too
-def figures_of(report: Report) -> list[bytes]:
-    return [_draw(report, axis) for axis in report.facts.figures]
+@lru_cache(maxsize=1)  # the pages hold them too
+def figures_of(report: Report) -> list[Drawn]:
+    return [_draw(report, axis) for axis in dict.fromkeys(report.facts.figures)]
 
 
 @dataclass(frozen=True)
@@ -48,7 +58,7 @@ class Panel:
         return self.report.mean(self.dataset, label, self.metrics[0], part)
 
 
-def _draw(report: Report, axis: str) -> bytes:
+def _draw(report: Report, axis: str) -> Drawn:
     import matplotlib
     from matplotlib.figure import Figure
 
@@ -56,11 +66,13 @@ def _draw(report: Report, axis: str) -> bytes:
     if any(axis in data.point for _, data in datasets):  # one line runs across a split's grid
         datasets = list({data.entry: (label, data) for label, data in datasets}.values())
     groups: dict[str, list[str]] = {}
-    for metric in [facts.select] if axis == "epoch" else facts.metrics:
+    for metric in [facts.select, LOSS] if axis == "epoch" else facts.metrics:
+        if (axis == "k" or axis in facts.slices) and facts.metrics[metric].is_cost:
+            continue
         groups.setdefault(facts.metrics[metric].name if axis == "k" else metric, []).append(metric)
-    across = min(len(groups), 3)
-    down = -(-len(groups) // across)
-    with matplotlib.rc_context({"text.parse_math": False, "font.size": 9}):
+    across = min(len(groups), 3) or 1
+    down = -(-len(groups) // across) or 1
+    with matplotlib.rc_context({"text.parse_math": False, "font.size": 9, "pdf.fonttype": 42}):
         figure = Figure(
             (4.2 * across + 1.6, 3.2 * down * len(datasets) + 0.4), layout="constrained"
         )
@@ -76,8 +88,10 @@ def _draw(report: Report, axis: str) -> bytes:
             beside: Any = "outside right center"
             figure.legend(legend.values(), legend, loc=beside, frameon=False)
         figure.suptitle(textwrap.fill(facts.title, 45 * across + 15))
-        figure.savefig(file := io.BytesIO(), format="png", dpi=100)
-    return file.getvalue()
+        figure.savefig(png := io.BytesIO(), format="png", dpi=100)
+        figure.suptitle("")  # a paper gives it a caption
+        figure.savefig(pdf := io.BytesIO(), format="pdf", metadata={"CreationDate": None})
+    return Drawn(_NAMES.get(axis, f"by-{axis}"), png.getvalue(), pdf.getvalue())
 
 
 def _style(number: int) -> dict[str, Any]:
@@ -116,6 +130,26 @@ def _heat_map(panel: Panel) -> Legend:
     return {}
 
 
+def _rows_of(table: pd.DataFrame, dataset: str, label: str) -> pd.DataFrame:
+    return table[(table["dataset"] == dataset) & (table["model"] == label)]
+
+
+def _curves(panel: Panel) -> Legend:
+    """A faint line for each seed and fold, and their mean for as long as all of them train."""
+    legend, axes = {}, panel.axes
+    column = "loss" if panel.metrics == [LOSS] else "validation"
+    for number, label in enumerate(panel.report.facts.models):
+        rows, style = _rows_of(panel.report.curves, panel.dataset, label), _style(number)
+        lines = rows.pivot(index="epoch", columns=["seed", "fold"], values=column)
+        if len(mean := lines.dropna().mean(axis=1)):
+            axes.plot(lines.index, lines.to_numpy(), color=style["color"], alpha=0.3, linewidth=0.8)
+            [legend[label]] = axes.plot(mean, markevery=len(mean) // 20 + 1, **style)
+    axes.set_xlabel("epoch" if column == "loss" else "epoch (on validation data)")
+    axes.xaxis.get_major_locator().set_params(integer=True)
+    axes.grid(alpha=0.3)
+    return legend
+
+
 def _lines(panel: Panel) -> Legend:
     legend, axes = {}, panel.axes
     for number, (name, places, values) in enumerate(_series(panel)):
@@ -125,8 +159,7 @@ def _lines(panel: Panel) -> Legend:
             )
         elif values:
             legend[name] = axes.axhline(values[0], **_style(number) | {"marker": ""})
-    names = {"epoch": "epoch (validation, first seed)", "seconds": "seconds of training"}
-    axes.set_xlabel(names.get(panel.axis, panel.axis))
+    axes.set_xlabel("seconds of training" if panel.axis == "seconds" else panel.axis)
     if panel.axis == "seconds":
         axes.set_xscale("symlog", linthresh=1)
         axes.xaxis.set_major_formatter("{x:g}")
@@ -139,17 +172,10 @@ def _series(panel: Panel) -> Iterator[Series]:
     data = facts.datasets[dataset]
     sweeps: dict[str, Series] = {}
     for label, row in facts.models.items():
-        curves, timings = (
-            table[(table["dataset"] == dataset) & (table["model"] == label)]
-            for table in (report.curves, report.timings)
-        )
+        timings = _rows_of(report.timings, dataset, label)
         if axis == "k":
             rising = sorted((k, name) for name in panel.metrics if (k := facts.metrics[name].k))
             yield label, [k for k, _ in rising], [report.mean(dataset, label, m) for _, m in rising]
-        elif axis == "epoch":
-            first = curves[(curves["seed"] == facts.seeds[0]) & (curves["fold"] == 0)]
-            values = first["validation"].dropna().tolist()
-            yield label, list(range(1, len(values) + 1)), values
         elif axis == "seconds":
             yield label, [timings["fit_seconds"].mean()], [panel.mean(label)]
         elif axis in data.point:
@@ -169,4 +195,4 @@ def _series(panel: Panel) -> Iterator[Series]:
     yield from sweeps.values()
 
 
-_KINDS: dict[str, Callable[[Panel], Legend]] = {"model": _bars, "grid": _heat_map}
+_KINDS: dict[str, Callable[[Panel], Legend]] = {"model": _bars, "grid": _heat_map, "epoch": _curves}

@@ -1,13 +1,14 @@
 import base64
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from itertools import groupby
 
 import jinja2
 
 import harness
-from harness.report import Report, Table, notes_of, published_tables_of, tables_of
+from harness.report import Report, Table, file_name, notes_of, published_tables_of, tables_of
 from harness_plugins.writers.figures import figures_of
+
+PAGE_CHARACTERS = 150  # that a laptop's window holds
 
 
 class Html(harness.Writer):
@@ -17,16 +18,7 @@ class Html(harness.Writer):
     writes = ("tables/{slug}.html", "report.html")
 
     def files(self, report: Report, slug: str) -> harness.Files:
-        section = _template("section.html").render(
-            title=report.facts.title,
-            anchor=slug,
-            tables=list(tables_of(report)),
-            published=list(published_tables_of(report)),
-            spans=_spans,
-            notes=list(notes_of(report, failures=True)),
-            figures=[base64.b64encode(figure).decode() for figure in figures_of(report)],
-        )
-        yield f"tables/{slug}.html", section
+        yield f"tables/{slug}.html", _section(report, slug)
 
     def summary(
         self,
@@ -52,6 +44,22 @@ def _template(name: str) -> jinja2.Template:
     return options.get_template(name)
 
 
-def _spans(table: Table) -> list[tuple[str, int]]:
-    groups = groupby(table.columns, lambda column: column.group)
-    return [(name, len(list(members))) for name, members in groups]
+def fragment(reports: Sequence[Report]) -> str:
+    """For a notebook, which brings its own style."""
+    return "".join(_section(report, file_name(report.name)) for report in reports)
+
+
+def _section(report: Report, slug: str) -> str:
+    return _template("section.html").render(
+        title=report.facts.title,
+        anchor=slug,
+        tables=[panel for table in tables_of(report) for panel in table.panels(_fits)],
+        published=list(published_tables_of(report)),
+        notes=list(notes_of(report, failures=True)),
+        figures=[(each.name, base64.b64encode(each.png).decode()) for each in figures_of(report)],
+    )
+
+
+def _fits(table: Table) -> bool:
+    widths = (max(len(c.name), *(len(e.text) for e in c.entries)) + 4 for c in table.columns)
+    return max(map(len, table.labels)) + sum(widths) <= PAGE_CHARACTERS

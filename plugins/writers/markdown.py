@@ -10,7 +10,7 @@ from harness.report import (
     published_tables_of,
     tables_of,
 )
-from harness_plugins.writers.figures import figure_names
+from harness_plugins.writers.figures import figures_of
 from harness_plugins.writers.text import as_text
 
 
@@ -26,7 +26,7 @@ class Markdown(harness.Writer):
             *map(_table, tables_of(report)),
             "\n".join(f"- {escape(note)}" for note in notes_of(report, failures=True)),
             *map(_table, published_tables_of(report)),
-            *(f"![figure]({name})" for name in figure_names(report, slug)),
+            *(f"![{escape(each.name)}]({each.path(slug, 'png')})" for each in figures_of(report)),
         ]
         yield f"tables/{slug}.md", "\n\n".join(blocks) + "\n"
 

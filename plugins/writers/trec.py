@@ -9,7 +9,8 @@ from harness.report import Report, file_name
 class Trec(harness.Writer):
     """Rankings as TREC run and qrels files under `trec/`, for trec_eval and its kin. See `--trec`.
 
-    A query is its number in the test set. Ids are percent-encoded, to hold no space.
+    A query is its number in the test set. Ids are percent-encoded, to hold no space. A run's
+    tag is its row and seed.
     """
 
     name = "trec"
@@ -29,6 +30,7 @@ class Trec(harness.Writer):
             qrels = map("{} 0 {} 1\n".format, targets.rows, items[targets.values], strict=True)
             yield f"{place}/qrels.txt", "".join(qrels)
             # The score is minus the rank, because trec_eval would break ties its own way.
-            line = "{0} Q0 {1} {2} -{2} harness\n"
+            tag = quote(f"{cell.model}.seed{cell.seed}", safe="[]=,")
+            line = f"{{0}} Q0 {{1}} {{2}} -{{2}} {tag}\n"
             run = map(line.format, top.rows, items[top.values], top.places + 1, strict=True)
             yield f"{place}/{file_name(cell.model)}.seed{cell.seed}.run", "".join(run)

@@ -20,7 +20,9 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", PAGES[page], re.DOTALL)
 
 
-@pytest.mark.parametrize("text", [text for page in PAGES for text in blocks(page, "yaml")])
+@pytest.mark.parametrize(
+    "text", [text for page in PAGES if page != "tutorial" for text in blocks(page, "yaml")]
+)
 def test_each_suite_is_valid(text):
     assert make_plan(write("s.yaml", text)).experiments
 

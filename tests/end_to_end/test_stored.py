@@ -60,6 +60,16 @@ def test_a_baseline_still_holds_and_can_still_fail(stored):
     assert not run("suite.yaml", check=True, set=[swapped]).passed
 
 
+def test_an_output_folder_is_read_and_compared(stored):
+    shutil.copytree(stored, ".", dirs_exist_ok=True, ignore=shutil.ignore_patterns("models"))
+    past = harness.read("out")
+    assert past.results["value"].tolist() == pytest.approx(pd.read_csv("out/results.csv")["value"])
+    assert "cooccurrence[beta=1]" in past._repr_html_()
+    run("suite.yaml", out="now")
+    for then in ("out", "suite.baseline.csv"):
+        assert set(harness.diff(then, "now").results["verdict"]) == {"same"}
+
+
 def test_a_run_into_an_output_folder_keeps_its_other_tables(stored):
     shutil.copytree(stored, ".", dirs_exist_ok=True, ignore=shutil.ignore_patterns("models"))
     run("suite.yaml", only="rating", out="out")

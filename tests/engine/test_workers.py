@@ -6,13 +6,14 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 import yaml
-from distributed import Client
+from distributed import Client, LocalCluster
 from support import COMMAND, cli, run, suite, write
 
 import harness
@@ -173,6 +174,24 @@ def test_a_killed_worker_and_a_cell_out_of_memory_cost_only_their_cells(on_clust
 def test_by_default_even_a_lone_cell_cannot_kill_the_run():
     done = cli("run", suite_file("killed"), "--plugin", "mine.py")
     assert (done.returncode, "its process died" in done.stderr) == (1, True)
+
+
+def test_a_cluster_that_has_lost_all_its_workers_says_so_and_stops(monkeypatch, caplog):
+    monkeypatch.setenv("HARNESS_CLUSTER_WAIT", "0.1")
+    places = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **places) as own:
+        submit = Client.submit
+
+        def once_it_is_lost(*arguments, **options):
+            own.scale(0)
+            while own.scheduler.workers:
+                time.sleep(0.05)
+            return submit(*arguments, **options)
+
+        monkeypatch.setattr(Client, "submit", once_it_is_lost)
+        with pytest.raises(harness.HarnessError, match=r"has had no worker for 0\.1 s"):
+            harness.run(suite(), cluster=own)
+    assert "has lost all its workers" in caplog.text
 
 
 def test_no_scheduler_is_bad_input(monkeypatch):

@@ -81,3 +81,23 @@ def test_the_latex_compiles_and_users_text_stays_text(out):
         label in text
         for label in ["<script>", "=1+1", "a&b", "a|b", "[red]", r"\input{x}", "a--b", "5%"]
     )
+
+
+@needs("pdflatex")
+def test_wide_and_sliced_tables_fit_the_page_and_are_ready_for_a_paper():
+    metrics = ["recall@5", "hit@10", "ndcg@10", "mrr", "auc", "parameters"]
+    rows, slices = ["cooccurrence", "top", "random"], ["repeat", "popularity"]
+    outcome = run(suite(models=rows, metrics=metrics, slices=slices, seeds=[0, 1, 2]))
+    text = (outcome.out / "tables/main.tex").read_text()
+    first, second = outcome.results.query("metric == 'auc' and slice == 'all'")["value"][::3][:2]
+    assert rf"\underline{{{second:.4f}}}" in text
+    assert f"{round(first, 4) / round(second, 4) - 1:+.1%}".replace("%", r"\%") in text
+    assert all(words in text for words in ("HR@10", "NDCG@10", "significantly better or worse"))
+    preamble = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    write("paper.tex", preamble + text + r"\end{document}")
+    done = subprocess.run(
+        ["pdflatex", "-halt-on-error", "paper.tex"], capture_output=True, input=b""
+    )
+    assert done.returncode == 0
+    assert not re.search(b"Overfull|too large", done.stdout)
+    assert r"\newlabel{tab:main}" in Path("paper.aux").read_text()

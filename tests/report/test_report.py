@@ -120,8 +120,10 @@ def test_a_figure_is_drawn(x):
     ]
     metrics = ["recall@1", "recall@5", "auc"]
     outcome = run(suite(models=models, metrics=metrics, slices=["repeat"], figure={"x": x}))
-    assert "(figures/main.png)" in report(outcome)
-    pixels = (imread(outcome.out / "figures/main.png")[..., :3] * 255).round()
+    name = "figures/main+by-" + {"k": "cut-off", "seconds": "training-time"}.get(x, x)
+    assert f"({name}.png)" in report(outcome)
+    assert (outcome.out / f"{name}.pdf").read_bytes().startswith(b"%PDF")
+    pixels = (imread(outcome.out / f"{name}.png")[..., :3] * 255).round()
     for colour in ([31, 119, 180], [255, 127, 14]):  # of the first two rows
         assert (pixels == colour).all(axis=2).sum() > 50
 
@@ -130,7 +132,7 @@ def test_learning_curves_and_heat_maps():
     grid = {"use": "bpr", "with": {"epochs": 3}, "grid": {"dim": [2, 8], "lr": [0.001, 0.05]}}
     outcome = run(suite(models=[grid], metrics=["auc"], figure=["epoch", "grid"]))
     curves, heat = (
-        imread(outcome.out / f"figures/{name}.png")[..., :3] for name in ("main", "main+2")
+        imread(outcome.out / f"figures/main+{name}.png")[..., :3] for name in ("learning-curves", "by-grid")
     )
     assert ((curves * 255).round() == [214, 39, 40]).all(axis=2).sum() > 50  # the fourth row's line
     assert (heat[..., 2] - heat[..., 0] > 0.15).mean() > 0.05  # a blue field

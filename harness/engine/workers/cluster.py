@@ -8,7 +8,7 @@ import threading
 import time
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -171,13 +171,17 @@ def _work(job: Job, payload: Payload, run_id: str) -> tuple[Done, bytes]:
         worker.log_event(run_id, {"cell": asdict(name), "epoch": asdict(epoch)})
 
     job, plugin_files = payload.moved(job, root), [mirrored(f, root) for f in payload.plugin_files]
-    with _one_at_a_time, _imports_forgotten(root), registry.including(plugin_files):
+    with _one_at_a_time, _imports_forgotten(root), _plugins_of(plugin_files):
         done = attempt(job, tell, Fingerprints())
     content = b""
     if isinstance(done.ending, Path):
         content = done.ending.read_bytes()
         done.ending.unlink()
     return done, content
+
+
+def _plugins_of(files: Sequence[Path]) -> AbstractContextManager[object]:
+    return registry.using(registry.Registry(files))
 
 
 @contextmanager

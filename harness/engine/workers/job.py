@@ -28,6 +28,7 @@ class Job:
     cell: Cell
     key: str
     folder: Path  # the cache's, for cells
+    is_local: bool = False  # whether it uses a class that only this process has
 
 
 @dataclass(frozen=True)

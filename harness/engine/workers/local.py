@@ -96,7 +96,7 @@ def _start_worker(plugin_files: Sequence[Path], epochs: Any, parent: int) -> Non
     _epochs = epochs
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
-    _worker.enter_context(registry.including(plugin_files))
+    _worker.enter_context(registry.using(registry.Registry(plugin_files)))
 
 
 def _end_with(parent: int) -> None:
