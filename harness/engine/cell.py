@@ -1,7 +1,6 @@
 """One cell: a model with its parameters, on one dataset, for one seed and fold."""
 
 import math
-import time
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -19,6 +18,7 @@ from harness.data.queries import EvalSet
 from harness.data.ranking import Ranking
 from harness.data.ratings import Predictions, RatingEvalSet
 from harness.data.stored import read_prepared
+from harness.engine.clock import working_clock
 from harness.engine.costs import count_parameters, memory_growth
 from harness.engine.rank import listed_depth, rank_each
 from harness.engine.rate import rate
@@ -132,14 +132,14 @@ def compute(
     run.checkpoint = checkpoint
     if split_data.validation and model.validates:
         run.validator = partial(validate, split_data.validation, cell.select, on_scale=on_scale)
-    with threadpool_limits(cell.threads), memory_growth() as memory:
-        started = time.perf_counter()
+    with threadpool_limits(cell.threads), working_clock() as clock, memory_growth() as memory:
+        started = clock()
         model.fit(model.view(split_data.train if run.can_validate else split_data.final_train), run)
         merit = run.validate(model.scorer(task)) if run.can_validate else math.nan
         if split_data.refit and cell.tested and run.can_validate:
             model, last = cell.model.build(), replace(run, validator=None, epochs=[])
             model.fit(model.view(split_data.refit), last)
-        fitted, scorer = time.perf_counter(), model.scorer(task)
+        fitted, scorer = clock(), model.scorer(task)
         answers, depth = None, None
         if cell.tested:
             [answers] = evaluate(split_data.test, alone(scorer), cell.list_length, on_scale)
@@ -149,7 +149,7 @@ def compute(
         raise ModelError("it is declared deterministic, and draws from run.rng")
     training = Training(
         fit_seconds=fitted - started + last.resumed_seconds,
-        score_seconds=time.perf_counter() - fitted,
+        score_seconds=clock() - fitted,
         validation=None if math.isnan(merit) else cell.select.sign * merit,
         epochs=len(last.epochs),
         curve=[(epoch.loss, epoch.validation) for epoch in run.epochs],

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from numba import njit
 from torch import Tensor
 from torch.nn import functional
 
@@ -151,10 +152,21 @@ class Bags:
         return _bag_sums(owners, queries, starts, weights.index_select(0, order))
 
     def _per_member(self, vectors: Tensor, queries: Tensor) -> Tensor:
-        products: Tensor = torch.ops.aten._embedding_bag_per_sample_weights_backward(
-            queries, vectors, self.index, self._starts, self.owner, 0
-        )
-        return products
+        if not vectors.is_cpu:
+            return (self.spread(vectors) * queries.index_select(0, self.owner)).sum(1)
+        arrays = vectors.detach().numpy(), queries.detach().numpy()
+        return torch.from_numpy(_dots(*arrays, self._index, self.lists.rows))
+
+
+@njit(cache=True, fastmath={"reassoc", "contract"})
+def _dots(left: np.ndarray, right: np.ndarray, lefts: np.ndarray, rights: np.ndarray) -> np.ndarray:
+    products = np.zeros(len(lefts), left.dtype)
+    for at in range(len(lefts)):
+        one, other, total = np.uint64(lefts[at]), np.uint64(rights[at]), products[at]
+        for k in range(left.shape[1]):
+            total += left[one, k] * right[other, k]
+        products[at] = total
+    return products
 
 
 def _grid(lists: Ragged, length: int, padding: int) -> np.ndarray:

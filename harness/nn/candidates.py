@@ -12,7 +12,7 @@ from harness.data.ragged import Ragged
 from harness.nn.bags import Bags
 from harness.nn.device import tensor
 from harness.nn.layers import Embedding
-from harness.nn.products import linear, product, product_gradients
+from harness.nn.products import linear, product
 
 # A row for each item, and perhaps more after them.
 Table = Embedding | torch.nn.Embedding | Tensor
@@ -134,7 +134,9 @@ class _SharedScores(torch.autograd.Function):
         count, queries, vectors = len(queries), queries.contiguous(), vectors.contiguous()
         ctx.save_for_backward(queries, vectors)
         own = (queries * vectors[:count]).sum(1)
-        scores = product(queries, vectors[count - 1 :], None if bias is None else bias[count - 1 :])
+        scores = product(queries, vectors[count - 1 :].T)
+        if bias is not None:
+            scores += bias[count - 1 :]
         scores[:, 0] = own if bias is None else own + bias[:count]
         return scores
 
@@ -144,7 +146,7 @@ class _SharedScores(torch.autograd.Function):
         count, own = len(queries), grad[:, :1]
         shared = vectors[count - 1 :].clone()
         shared[0] = 0
-        queries_grad, shared_grad = product_gradients(queries, shared, grad)
+        queries_grad, shared_grad = product(grad, shared), product(grad.T, queries)
         bias_grad = torch.cat([own[:, 0], grad.sum(0)[1:]]) if ctx.needs_input_grad[2] else None
         vectors_grad = torch.cat([own * queries, shared_grad[1:]])
         return queries_grad.addcmul_(own, vectors[:count]), vectors_grad, bias_grad

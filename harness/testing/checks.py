@@ -56,7 +56,8 @@ def check_weights_learn(model: type[Model], **params: Any) -> None:
 
 
 def check_deterministic(model: type[Model], **params: Any) -> None:
-    for first, second in zip(_fits(model, params), _fits(model, params), strict=True):
+    for first in _fits(model, params):
+        second = fit(model, params, first.task, first.sessions)
         first.require_same(first, "asking the same again gives other scores")
         first.require_same(second, "the same seed gives other scores; draw from run.rng alone")
         if first.model.is_deterministic():

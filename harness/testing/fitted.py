@@ -8,8 +8,9 @@ import numpy as np
 
 from harness.data.queries import EvalSet, Queries
 from harness.data.ranking import Ranking
+from harness.data.seeding import seed_globals
 from harness.engine.cell import Answers, evaluate
-from harness.plugin.model import Model
+from harness.plugin.model import Model, RatingModel
 from harness.plugin.run import Run, Scorers
 from harness.plugin.state import is_torch, torch_adapter
 from harness.protocol.splitting import SplitData
@@ -41,7 +42,7 @@ def ranking_tasks(model: Model) -> list[Setting]:
     """Those that it claims."""
     tasks = [name for name, task in TASKS.items() if task.ask and model.serves(name)]
     with_sessions = [(name, True) for name in tasks if name != "top-n"]
-    return with_sessions + [(name, False) for name in tasks if not TASKS[name].needs_sessions]
+    return with_sessions + [(name, False) for name in tasks if TASKS[name].unit != "session"]
 
 
 def main_tasks(model: Model) -> list[Setting]:
@@ -73,7 +74,9 @@ class Fitted:
         self.require(isinstance(found, np.ndarray), "it should return a NumPy array")
         self.require(found.shape == wanted, f"it returns the shape {found.shape}, not {wanted}")
         allowed = np.isnan(found) & (self.task == "rating")  # no estimate
-        self.require((np.isfinite(found) | allowed).all(), "some scores are not finite")
+        unrated = isinstance(self.model, RatingModel) and np.isnan(found).any()
+        advice = "; to rank an item with no estimate last, set unrated_last = True" * int(unrated)
+        self.require((np.isfinite(found) | allowed).all(), f"some scores are not finite{advice}")
         return found.astype(np.float64)
 
     def require(self, condition: Any, problem: str) -> None:
@@ -127,6 +130,7 @@ def fit(
 ) -> Fitted:
     data = planted(pattern or ("taste" if task == "rating" else "context"), task, sessions)
     instance, run = model(**params), _WatchedRun(task, seed, validator=partial(_validate, data))
-    instance.fit(instance.view(data.train), run)
+    with seed_globals(seed):
+        instance.fit(instance.view(data.train), run)
     idle = {name for name, moved in run.moved.items() if not moved}
     return Fitted(instance, task, sessions, data, idle)

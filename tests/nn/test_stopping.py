@@ -12,6 +12,7 @@ from harness.plugin import checkpoint
 
 MARKOV = re.findall(r"```python\n(.*?)```", (ROOT / "docs/training.md").read_text(), re.DOTALL)[0]
 DAS = {"use": "das", "with": {"dim": 8, "epochs": 4, "batch_size": 256, "schedule": "cosine"}}
+REFITS = {"use": "random", "with": {"unit": "session"}}
 
 
 class Epochs:
@@ -39,7 +40,7 @@ def every_epoch_is_long(monkeypatch):
 
 @pytest.mark.parametrize(
     ("model", "split", "after"),
-    [(DAS, "last-session", 2), (DAS, "random", 5), ("markov", "last-session", 2)],
+    [(DAS, "last-session", 2), (DAS, REFITS, 5), ("markov", "last-session", 2)],
     ids=["the kit", "during a refit", "a plain module"],
 )
 def test_an_interrupted_cell_goes_on_from_its_last_epoch_to_the_same_numbers(model, split, after):

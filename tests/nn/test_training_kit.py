@@ -8,6 +8,7 @@ import harness
 from harness import Ragged, nn
 from harness.nn import losses
 from harness.nn.candidates import AllItems, OwnNegatives, SharedNegatives
+from harness.nn.device import seeded, working
 from harness.nn.optimizer import Optimizer
 from harness.testing import planted
 
@@ -15,8 +16,9 @@ CPU = torch.device("cpu")
 
 
 @pytest.fixture(autouse=True)
-def torch_seed():
-    torch.manual_seed(0)
+def as_in_a_cell():
+    with seeded(0, CPU), working(1, CPU):
+        yield
 
 
 def test_pooling_has_the_gradients_of_finite_differences():
@@ -41,6 +43,7 @@ def test_large_products_equal_torchs_own(shape):
     arguments = [torch.randn(size, requires_grad=True) for size in sizes]
     upstream = torch.randn(rows, outputs)
     ours, theirs = nn.linear(*arguments), torch.nn.functional.linear(*arguments)
+    assert type(ours.grad_fn) is not type(theirs.grad_fn)
     torch.testing.assert_close(ours, theirs, atol=1e-3, rtol=1e-4)
     grads = [torch.autograd.grad(result, arguments, upstream) for result in (ours, theirs)]
     torch.testing.assert_close(*grads, atol=1e-3, rtol=1e-4)

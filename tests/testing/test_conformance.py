@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import torch
 from support import plugin
 
 import harness
@@ -21,17 +22,26 @@ LEARNS = {
     "taste": "mf svdpp svdpp-integrated nmf apar ctr user-knn item-knn hu twin tfidf "
     "ipp-average ipp-proportion content-svm",
 }
+SMALL = {"dim": 8, "length": 4, "hidden": 16, "filters": 16, "query_dim": 8}
 LESSONS = [
     (n, p) for patterns, names in LEARNS.items() for n in names.split() for p in patterns.split()
 ]
 
 
-@pytest.mark.parametrize("check", [check for check in CHECKS if check is not check_learns])
+def having(model, params):
+    return {key: value for key, value in params.items() if key in model.Params.model_fields}
+
+
 @pytest.mark.parametrize("name", MODELS)
-def test_conforms(name, check):
+def test_conforms(name, monkeypatch):
     model = plugin("model", name)
-    brief = {"epochs": 1, "batch_size": 1024}
-    check(model, **{key: brief[key] for key in brief if key in model.Params.model_fields})
+    params = having(model, {"epochs": 1, "batch_size": 1024})
+    params |= having(model, SMALL) if issubclass(model, nn.NeuralRanker) else {}
+    fits = checks._fits(model, params)
+    monkeypatch.setattr(checks, "_fits", lambda *_: fits)  # the checks share them, to save time
+    for check in CHECKS:
+        if check is not check_learns:
+            check(model, **params)
 
 
 @pytest.mark.parametrize(("name", "pattern"), LESSONS)
@@ -60,8 +70,9 @@ def test_an_ablation_loses_what_it_removes(name, kept, lost, params):
     "name", [name for name in MODELS if getattr(plugin("model", name).Params, "published", None)]
 )
 def test_the_published_recipe_trains(name):
-    short = {"epochs": 1} if issubclass(plugin("model", name), nn.NeuralRanker) else {}
-    checks.check_save_and_load(plugin("model", name), recipe="published", **short)
+    model = plugin("model", name)
+    short = having(model, SMALL | {"epochs": 1}) if issubclass(model, nn.NeuralRanker) else {}
+    checks.check_save_and_load(model, recipe="published", **short)
 
 
 class Sound(harness.Ranker):
@@ -128,6 +139,27 @@ class OnlyTopN(Sound):
         super().fit(train, run)
 
 
+class FromGlobals(Sound):
+    def fit(self, train, run):
+        self.counts = train.item_counts() + np.random.rand(train.n_items) + torch.rand(1).item()
+
+
+class Unrated(harness.RatingModel):
+    name = "unrated"
+
+    def fit(self, train, run):
+        self.means = np.bincount(train.items, train.ratings) / train.item_counts()
+
+    def predict(self, users, items):
+        return np.where(items == 0, np.nan, self.means[items])
+
+
+def test_the_kit_asks_a_rating_model_with_gaps_to_rank_them_last():
+    with pytest.raises(AssertionError, match="set unrated_last"):
+        checks.check_shape_and_finite(Unrated)
+    checks.check_shape_and_finite(type("Last", (Unrated,), {"unrated_last": True}))
+
+
 class Detached(nn.NeuralRanker):
     name = "detached"
 
@@ -145,7 +177,7 @@ def test_the_kit_names_a_weight_that_never_learns():
         checks.check_weights_learn(Detached, epochs=1, l2=1)
 
 
-@pytest.mark.parametrize("model", [Sound, OnlyInSessions, OnlyTopN])
+@pytest.mark.parametrize("model", [Sound, FromGlobals, OnlyInSessions, OnlyTopN])
 def test_the_kit_passes_a_sound_model(model):
     check_model(model)
 
