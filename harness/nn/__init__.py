@@ -2,6 +2,7 @@
 
 from harness.nn.bags import Bags as Bags
 from harness.nn.batch import Batch as Batch
+from harness.nn.candidates import AllItems as AllItems
 from harness.nn.candidates import Candidates as Candidates
 from harness.nn.device import tensor as tensor
 from harness.nn.examples import EventExamples as EventExamples
@@ -17,13 +18,18 @@ from harness.nn.layers import tanh as tanh
 from harness.nn.layers import uniform as uniform
 from harness.nn.network import Network as Network
 from harness.nn.objective import Objective as Objective
+from harness.nn.products import gram as gram
 from harness.nn.products import linear as linear
 from harness.nn.ranker import NeuralRanker as NeuralRanker
+from harness.nn.settings import FULL_SOFTMAX as FULL_SOFTMAX
+from harness.nn.settings import DescentParams as DescentParams
 from harness.nn.settings import Loss as Loss
 from harness.nn.settings import PairwiseParams as PairwiseParams
 from harness.nn.settings import TrainingParams as TrainingParams
 from harness.nn.settings import dropout as dropout
+from harness.nn.settings import epochs as epochs
 from harness.nn.settings import history as history
 from harness.nn.settings import item_bias as item_bias
 from harness.nn.settings import l2 as l2
 from harness.nn.settings import lr as lr
+from harness.nn.settings import patience as patience

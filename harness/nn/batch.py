@@ -83,6 +83,10 @@ class Batch:
             lists = events.pick(past.items).take(self.past_of)
         return Bags(lists.last(limit), self.device)
 
+    def known_items(self) -> Bags:
+        """For each example, all the distinct items of its past and its context."""
+        return Bags(self.sequence(np.iinfo(np.int32).max).lists.distinct(), self.device)
+
     def prefixes(self, limit: int, *, session_only: bool = False) -> tuple[Bags, Bags]:
         """For a causal encoder: sequences of items, and the members that each example may read.
 

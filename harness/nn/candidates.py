@@ -75,6 +75,8 @@ class Candidates(ABC):
 
 
 class AllItems(Candidates):
+    """Every item, in order: for ranking, and for a loss over the whole catalogue."""
+
     def __init__(self, n_items: int, device: torch.device) -> None:
         self.width, self.device = n_items, device
         self.ids = torch.arange(n_items, device=device)

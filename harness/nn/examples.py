@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -12,9 +13,6 @@ import torch
 from harness.data.interactions import Interactions
 from harness.data.ragged import Ragged, run_offsets
 from harness.nn.batch import Batch, Histories
-from harness.nn.settings import TrainingParams
-
-BATCH, MIN_BATCH, MIN_STEPS = 512, 32, 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,9 +27,13 @@ class TrainingBatch:
 class Examples(ABC):
     """A way to cut training data into examples, which are numbered from 0."""
 
-    def __init__(
-        self, train: Interactions, task: str, params: TrainingParams, device: torch.device
-    ) -> None:
+    # Where `batch_size` is not set, a batch is as large as these allow. With only a few steps in an
+    # epoch, early stopping would give up before learning began.
+    least_steps: ClassVar[int] = 50
+    smallest_batch: ClassVar[int] = 32
+    largest_batch: ClassVar[int] = 512
+
+    def __init__(self, train: Interactions, task: str, params: Any, device: torch.device) -> None:
         self.train, self.task, self.params, self.device = train, task, params, device
 
     @abstractmethod
@@ -50,9 +52,13 @@ class Examples(ABC):
     @property
     def batch_size(self) -> int:
         """In examples, or in `groups` under `batch_unit: sequences`."""
-        # With only a few steps in an epoch, early stopping would give up before learning began.
-        examples = min(max(len(self) // MIN_STEPS, MIN_BATCH), BATCH)
+        examples = min(max(len(self) // self.least_steps, self.smallest_batch), self.largest_batch)
         return self.params.batch_size or max(examples * self._n_units // len(self), 1)
+
+    @property
+    def sequence_length(self) -> int:
+        """A user's events are cut into sequences this long."""
+        return int(self.params.sequence_length)
 
     @property
     def n_steps(self) -> int:
@@ -84,7 +90,7 @@ class Examples(ABC):
         """The offsets that cut each user's events into pieces, from their end."""
         train = self.train
         from_end = train.by_user.offsets[train.users + 1] - 1 - np.arange(len(train))
-        return run_offsets(train.users, from_end // self.params.sequence_length)
+        return run_offsets(train.users, from_end // self.sequence_length)
 
 
 class EventExamples(Examples):

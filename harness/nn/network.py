@@ -43,6 +43,9 @@ class Network(nn.Module, ABC):
         score = partial(self, step.batch)
         return objective.loss(score, step.targets, step.positives, step.batch.past_of)
 
+    def finish_epoch(self) -> None:
+        """Work out, into buffers, what ranking would otherwise work out for each batch."""
+
     def extra_loss(self, rng: np.random.Generator) -> Tensor | float:
         """A term that each step adds to its batch's mean loss."""
         return 0.0

@@ -12,7 +12,7 @@ from harness.data.ragged import Ragged
 from harness.nn import losses
 from harness.nn.candidates import Candidates, OwnNegatives, SharedNegatives
 from harness.nn.device import tensor
-from harness.nn.settings import TrainingParams
+from harness.nn.settings import DescentParams, TrainingParams
 
 
 class Objective:
@@ -20,11 +20,12 @@ class Objective:
 
     def __init__(
         self,
-        params: TrainingParams,
+        params: DescentParams,
         train: Interactions,
         rng: np.random.Generator,
         device: torch.device,
     ) -> None:
+        params = params if isinstance(params, TrainingParams) else TrainingParams()
         self.rng, self._device, self._n_items = rng, device, train.n_items
         everything = params.negatives == "all"
         self._shared = everything or params.shared_negatives

@@ -8,12 +8,12 @@ from torch import Tensor
 from harness.nn import updates
 from harness.nn.layers import Embedding
 from harness.nn.network import Network
-from harness.nn.settings import TrainingParams
+from harness.nn.settings import DescentParams
 
 _TABLES = (Embedding, torch.nn.Embedding, torch.nn.EmbeddingBag)
 
 
-def _decays(network: Network, params: TrainingParams, n_examples: int) -> dict[Tensor, float]:
+def _decays(network: Network, params: DescentParams, n_examples: int) -> dict[Tensor, float]:
     """For each weight, the share of it that the penalties add to its gradient."""
     tables = [each for each in network.modules() if isinstance(each, _TABLES)]
     lambdas = {table.weight: params.l2 for table in tables if getattr(table, "penalised", True)}
@@ -25,7 +25,7 @@ def _decays(network: Network, params: TrainingParams, n_examples: int) -> dict[T
 class Optimizer:
     """Of an `Embedding`, it touches only the rows that a step has read."""
 
-    def __init__(self, network: Network, params: TrainingParams, n_examples: int) -> None:
+    def __init__(self, network: Network, params: DescentParams, n_examples: int) -> None:
         self.params, self.steps = params, 0
         self.tables = [each for each in network.modules() if isinstance(each, Embedding)]
         self.embeddings = {each.weight for each in network.modules() if isinstance(each, _TABLES)}
@@ -86,7 +86,7 @@ class TorchOptimizer:
         self,
         optimizer: torch.optim.Optimizer,
         network: Network,
-        params: TrainingParams,
+        params: DescentParams,
         n_examples: int,
     ) -> None:
         self.optimizer, self.steps = optimizer, 0

@@ -1,13 +1,27 @@
 """Large matrix products by NumPy, whose BLAS is quicker than torch's on AMD's processors."""
 
+from contextlib import AbstractContextManager
+from functools import cache
 from typing import Any
 
 import numpy as np
 import torch
+from threadpoolctl import ThreadpoolController
 from torch import Tensor
 from torch.nn import functional
 
 _LARGE_PRODUCT = 1 << 23  # multiplications. Below that, the detour costs what it saves
+
+
+@cache
+def _pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """NumPy would otherwise take every core, whatever torch was told."""
+    limit: AbstractContextManager[object] = _pools().limit(limits=1, user_api="blas")
+    return limit
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -17,6 +31,12 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     if not _suits(x, weight.T):
         return functional.linear(x, weight, bias)
     result: Tensor = _Linear.apply(x, weight, bias)  # type: ignore[no-untyped-call]
+    return result
+
+
+def gram(x: Tensor) -> Tensor:
+    """`x.T @ x`, whose symmetry halves the work."""
+    result: Tensor = _Gram.apply(x)  # type: ignore[no-untyped-call]
     return result
 
 
@@ -34,6 +54,17 @@ def _suits(left: Tensor, right: Tensor) -> bool:
     # With more threads, the two libraries' pools would fight for the cores.
     usable = left.is_cpu and left.dtype == torch.float32 and torch.get_num_threads() == 1
     return usable and len(left) * right.numel() >= _LARGE_PRODUCT
+
+
+class _Gram(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor) -> Tensor:
+        ctx.save_for_backward(x)
+        return product(x.T, x)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> Tensor:
+        return product(ctx.saved_tensors[0], grad + grad.T)
 
 
 class _Linear(torch.autograd.Function):

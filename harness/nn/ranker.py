@@ -17,7 +17,8 @@ from harness.nn.examples import EventExamples, Examples
 from harness.nn.network import Network
 from harness.nn.objective import Objective
 from harness.nn.optimizer import Optimizer, TorchOptimizer
-from harness.nn.settings import TrainingParams
+from harness.nn.products import one_blas_thread
+from harness.nn.settings import DescentParams, TrainingParams
 from harness.nn.weights import load_weights, weights_of
 from harness.plugin.model import Ranker
 from harness.plugin.run import Run
@@ -31,7 +32,7 @@ class NeuralRanker(Ranker):
 
     architecture: ClassVar[type[Network]]
     examples: ClassVar[type[Examples]] = EventExamples
-    Params: ClassVar[type[TrainingParams]] = TrainingParams
+    Params: ClassVar[type[DescentParams]] = TrainingParams
 
     device = torch.device("cpu")
     threads = 1
@@ -64,7 +65,7 @@ class NeuralRanker(Ranker):
 
     def score(self, queries: Queries) -> np.ndarray:
         self.network.eval()
-        with working(self.threads, self.device), torch.no_grad():
+        with working(self.threads, self.device), one_blas_thread(), torch.no_grad():
             everything = AllItems(self.network.n_items, self.device)
             scores: np.ndarray = (
                 self.network(Batch.of(queries, self.device), everything).cpu().numpy()
@@ -89,10 +90,12 @@ class NeuralRanker(Ranker):
     ) -> float:
         self.network.train()
         total, count, n_steps = torch.zeros((), device=self.device), 0, examples.n_steps
-        with working(self.threads, self.device):
+        with working(self.threads, self.device), one_blas_thread():
             for step in examples.epoch(objective.rng):
                 loss, size = self.network.batch_loss(step, objective), len(step.batch)
                 (loss + self.network.extra_loss(objective.rng)).backward()
                 optimizer.step(size, self.lr_factor(optimizer.steps, n_steps))
                 total, count = total + loss.detach() * size, count + size
+            with torch.no_grad():
+                self.network.eval().finish_epoch()
         return total.item() / count

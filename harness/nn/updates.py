@@ -13,7 +13,7 @@ from numba.extending import register_jitable
 from torch import Tensor
 
 from harness.data.ragged import Ragged
-from harness.nn.settings import TrainingParams
+from harness.nn.settings import DescentParams
 
 MOMENTS = {"sgd": 0, "adagrad": 1, "adam": 2}  # the numbers that each keeps for a weight
 _BETA1, _BETA2, _HALF, _ONE = np.array([0.9, 0.999, 0.5, 1], np.float32)
@@ -26,7 +26,7 @@ class State(NamedTuple):
     last_step: Tensor  # at which each row was touched
 
     @classmethod
-    def of(cls, weight: Tensor, shape: tuple[int, ...], params: TrainingParams) -> State:
+    def of(cls, weight: Tensor, shape: tuple[int, ...], params: DescentParams) -> State:
         rows, dim = shape
         moments = weight.new_zeros(rows, MOMENTS[params.optimizer], dim)
         return cls(moments, weight.new_zeros(rows, dtype=torch.int64))

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from harness.data.queries import EvalSet, Queries
 from harness.data.ranking import Ranking
@@ -130,7 +131,7 @@ def fit(
 ) -> Fitted:
     data = planted(pattern or ("taste" if task == "rating" else "context"), task, sessions)
     instance, run = model(**params), _WatchedRun(task, seed, validator=partial(_validate, data))
-    with seed_globals(seed):
+    with seed_globals(seed), threadpool_limits(1):
         instance.fit(instance.view(data.train), run)
     idle = {name for name, moved in run.moved.items() if not moved}
     return Fitted(instance, task, sessions, data, idle)

@@ -22,7 +22,8 @@ class DasNetwork(nn.Network):
         self.long_query, self.short_query = nn.uniform(dim), nn.uniform(dim)
         self.dropout = nn.Dropout(self.params.dropout)
         self.mix = nn.Linear(2 * dim, dim, std=0.01 if self.params.recipe == "published" else None)
-        self.outputs = nn.Embedding(self.n_items, 2 * dim, penalised=False)
+        width = dim if self.params.tied else 2 * dim
+        self.outputs = nn.Embedding(self.n_items, width, penalised=False)
         self.bias = nn.Embedding.bias(self.n_items)
 
     def forward(self, batch: nn.Batch, candidates: nn.Candidates) -> Tensor:
@@ -33,9 +34,13 @@ class DasNetwork(nn.Network):
         if self.params.short_term:
             short = self.pool(batch.context, self.short_query)
         mix = torch.relu(self.mix(self.dropout(torch.cat([long, short], dim=1))))
-        return candidates.score(
-            self.dropout(torch.cat([mix, user], dim=1)), self.outputs, self.bias
-        )
+        if self.params.skip:
+            mix = mix + long + short
+        query = self.dropout(torch.cat([mix, user], dim=1))
+        if not self.params.tied:
+            return candidates.score(query, self.outputs, self.bias)
+        mix, user = query.chunk(2, dim=1)
+        return candidates.score(mix, self.items) + candidates.score(user, self.outputs, self.bias)
 
     def pool(self, bags: nn.Bags, query: Tensor) -> Tensor:
         vectors = self.f(self.items(bags.ids))
@@ -69,6 +74,9 @@ class Das(nn.NeuralRanker):
       best pair for Tmall; for Gowalla it gives lambda_uv = 0.001.
 
     DAS-long is `short_term: false`, and DAS-short is `long_term: false`. Both keep h_u.
+
+    Two options are not in the thesis. `skip` adds long + short to the mixing layer's output, and
+    `tied` scores that output against E_j, in place of the first half of O_j.
     """
 
     name = "das"
@@ -78,6 +86,8 @@ class Das(nn.NeuralRanker):
         activation: Literal["centred", "sigmoid", "identity"] = param("centred", "f")
         long_term: bool = param(True, "read the earlier sessions")
         short_term: bool = param(True, "read the context")
+        tied: bool = param(False, "score the mixed items against the input table")
+        skip: bool = param(False, "add the pooled items to the mixing layer's output")
         history: int = nn.history()
         dropout: float = nn.dropout(0.5)
         l2_attention: float = param(0.0, "lambda on a and b", ge=0)

@@ -19,6 +19,7 @@ class Hu(UserNeighbours):
     """
 
     name = "hu"
+    unrated_last = True
     deterministic = True
 
     class Params(TraitParams, UserNeighbours.Params):

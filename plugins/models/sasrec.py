@@ -1,48 +1,21 @@
-import torch
-from torch import Tensor
+from typing import Any, Literal
 
-from harness import Ragged, nn, param
+from harness import nn, param
+from harness_plugins.common import transformer
+from harness_plugins.common.transformer import S3REC, CausalTransformer, Positions, Trunk
 
-
-class Block(torch.nn.Module):
-    def __init__(self, dim: int, heads: int, dropout: float) -> None:
-        super().__init__()
-        self.heads, self.dropout = heads, nn.Dropout(dropout)
-        self.attention_norm, self.forward_norm = torch.nn.LayerNorm(dim), torch.nn.LayerNorm(dim)
-        self.projections = nn.Linear(dim, 3 * dim, bias=False)
-        self.inner, self.outer = nn.Linear(dim, dim), nn.Linear(dim, dim)
-
-    def forward(self, x: Tensor, visible: nn.Bags) -> Tensor:
-        """`x` has a row for each member of each sequence, and `visible` those that each can see."""
-        parts = self.projections(self.attention_norm(x)).chunk(3 * self.heads, dim=1)
-        heads = []
-        for query, key, value in (parts[head :: self.heads] for head in range(self.heads)):
-            heads.append(visible.attend(value, visible.dot(key, query) * key.shape[1] ** -0.5))
-        x = x + self.dropout(torch.cat(heads, dim=1))
-        change: Tensor = self.dropout(self.outer(torch.relu(self.inner(self.forward_norm(x)))))
-        return torch.add(x, change)
-
-
-class SasRecNetwork(nn.Network):
-    def build(self) -> None:
-        p = self.params
-        self.items = nn.Embedding(self.n_items, p.dim)
-        self.positions = torch.nn.Parameter(torch.randn(p.length, p.dim) * 0.01)
-        self.dropout = nn.Dropout(p.dropout)
-        self.blocks = torch.nn.ModuleList(Block(p.dim, p.heads, p.dropout) for _ in range(p.blocks))
-        self.norm = torch.nn.LayerNorm(p.dim)
-
-    def forward(self, batch: nn.Batch, candidates: nn.Candidates) -> Tensor:
-        sequences, readable = batch.prefixes(self.params.length)
-        lists, last = sequences.lists, readable.last(1)
-        x = sequences.spread(self.items(sequences.ids)) * self.params.dim**0.5
-        places = nn.tensor(lists.places, batch.device)
-        x = self.dropout(x + self.positions.index_select(0, places))
-        starts = lists.offsets[lists.rows]
-        visible = nn.Bags(Ragged.ranges(starts, starts + lists.places + 1), batch.device)
-        for block in self.blocks:
-            x = block(x, visible)
-        return candidates.score(last.sum(self.norm(x.index_select(0, last.ids))), self.items)
+_SOFTMAX = {"dim": 64, "loss": "softmax", "shared_negatives": True, "positions": "end"}
+# How each differs from the published recipe.
+VARIANTS: dict[str, dict[str, Any]] = {
+    "s3rec": S3REC | {"heads": 2, "positions": "end"},
+    "full-softmax": _SOFTMAX
+    | nn.FULL_SOFTMAX
+    | {"dropout": 0.1, "attention_dropout": 0.1, "positions": "start", "patience": 10},
+    "sampled-softmax": _SOFTMAX
+    | {"negatives": 256, "blocks": 1, "feed_forward": 4, "patience": 50}
+    | {"dropout": 0.2, "attention_dropout": 0.2},
+    "gsasrec": {"loss": "gbce", "negatives": 256, "shared_negatives": True},
+}
 
 
 class SasRec(nn.NeuralRanker):
@@ -56,29 +29,44 @@ class SasRec(nn.NeuralRanker):
     so nothing is padded, and a sequence longer than the window is trained on in pieces. The paper
     has BCE with one negative, as the published recipe does, and ranks among 101 candidates: its
     figures cannot be compared with a full ranking's.
+
+    `trunk: s3rec` normalises the embeddings and each residual sum instead, projects attention's
+    output, and has GELU in place of ReLU. Other papers' SASRec is a `recipe`:
+
+    - `s3rec` (Zhou et al. 2020): that trunk, with two heads.
+    - `full-softmax`: SASRec+ (Klenitskiy and Vasilev 2023).
+    - `sampled-softmax`: SASRec+SS (Tikhonovich et al. 2025) as for Beauty, with the 64 dimensions
+      of its README, where its configuration files have 256. The batch size is ours.
+    - `gsasrec`: the published recipe with gBCE (Petrov and Macdonald 2023).
+
+    In the last two a batch shares its 256 negatives, where the papers draw them for each target.
     """
 
     name = "sasrec"
-    architecture = SasRecNetwork
+    architecture = CausalTransformer
 
-    class Params(nn.TrainingParams):
-        dim: int = param(64, "the size of an embedding", ge=1, le=10_000)
-        length: int = param(50, "how many last items it reads", ge=1, le=10_000)
-        blocks: int = param(2, ge=1, le=100)
-        heads: int = param(1, ge=1)
-        dropout: float = nn.dropout(0.5)
-        lr: float = nn.lr(0.004)
+    class Params(transformer.AttentionParams):
+        recipe: Literal[  # type: ignore[assignment]
+            "default", "published", "s3rec", "full-softmax", "sampled-softmax", "gsasrec"
+        ] = param("default", "a paper's settings; an explicit parameter wins")
+        trunk: Trunk = transformer.trunk("sasrec")
+        feed_forward: int = transformer.feed_forward(1)
+        positions: Positions = transformer.positions("start")
 
         published = {
             "dim": 50,
             "dropout": 0.5,
+            "attention_dropout": 0.5,
             "loss": "bce",
             "negatives": 1,
-            "batch_size": 1024,  # events: about the authors' 128 sequences
+            "batch_size": 128,
+            "batch_unit": "sequences",
             "epochs": 200,
             "patience": 20,
         }
 
-        def check(self) -> None:
-            if self.dim % self.heads:
-                raise ValueError("'dim' should be a multiple of 'heads'")
+        @classmethod
+        def completed(cls, given: Any) -> Any:
+            if variant := VARIANTS.get(str(given.get("recipe"))):
+                return given.with_defaults(cls.recipe_values() | variant)
+            return super().completed(given)

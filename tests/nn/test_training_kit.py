@@ -31,6 +31,10 @@ def test_pooling_has_the_gradients_of_finite_differences():
     assert torch.autograd.gradcheck(attention, (vectors, queries))
 
 
+def test_a_gram_matrix_has_the_gradient_of_finite_differences():
+    assert torch.autograd.gradcheck(nn.gram, torch.randn(4, 3, dtype=torch.double).requires_grad_())
+
+
 def test_softmax_survives_huge_logits():
     bags = nn.Bags(Ragged.from_lists([[0, 1], [0, 1]]), CPU)
     assert bags.softmax(torch.tensor([1e4, 1e4, -1e4, -2e4])).tolist() == [0.5, 0.5, 1, 0]

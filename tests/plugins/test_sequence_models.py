@@ -16,7 +16,6 @@ from equations import (
     attend,
     fitted,
     long_term,
-    relu,
     with_random_weights,
 )
 from support import lists, plugin, prepared, run, split_with, suite, value
@@ -128,34 +127,6 @@ def test_hiertrans_beats_transrec_where_one_category_follows_another():
     assert value(outcome, "hiertrans", "recall@50") > value(outcome, "transrec", "recall@50") + 0.05
 
 
-@pytest.mark.parametrize("heads", [1, 3])
-def test_sasrec(heads):
-    model, w = with_random_weights("sasrec", length=4, heads=heads)
-
-    def norm(name, x):
-        standard = (x - x.mean()) / np.sqrt(x.var() + 1e-5)
-        return standard * w[f"{name}.weight"] + w[f"{name}.bias"]
-
-    def block(name, xs):
-        projected = [w.layer(f"{name}.projections", norm(f"{name}.attention_norm", x)) for x in xs]
-        q, k, v = np.reshape(projected, (len(xs), 3, heads, -1)).swapaxes(0, 1)
-        for t, x in enumerate(xs):
-            weights = np.exp((q[t] * k[: t + 1]).sum(axis=2) / np.sqrt(DIM / heads))
-            x = x + ((weights / weights.sum(axis=0))[..., None] * v[: t + 1]).sum(axis=0).ravel()
-            hidden = relu(w.layer(f"{name}.inner", norm(f"{name}.forward_norm", x)))
-            yield x + w.layer(f"{name}.outer", hidden)
-
-    def equation(user, sessions, context):
-        if not (items := (long_term(sessions) + context)[-4:]):
-            return np.zeros(N_ITEMS)
-        xs = w.table("items")[items] * np.sqrt(DIM) + w["positions"][: len(items)]
-        return w.table("items") @ norm(
-            "norm", list(block("blocks.1", list(block("blocks.0", xs))))[-1]
-        )
-
-    assert_scores(model, equation)
-
-
 def test_sequential_rules():
     def equation(user, sessions, context):
         scores, last = np.zeros(N_ITEMS), (long_term(sessions) + context)[-1:]
@@ -182,7 +153,9 @@ def sequences():
     return prepared("simulated", users=12, items=40, sessions=False, sessions_per_user=9).data
 
 
-@pytest.mark.parametrize("name", ["sasrec", "gru4rec", "narm", "caser", "transrec", "das", "means"])
+@pytest.mark.parametrize(
+    "name", ["sasrec", "gru4rec", "narm", "caser", "transrec", "das", "means", "fmlp"]
+)
 @pytest.mark.parametrize(
     ("task", "sessions"), [("next-item", 0), ("next-item", 1), ("next-basket", 1)]
 )

@@ -33,6 +33,8 @@ import harness
         {"long_term": False},
         {"short_term": False},
         {"history": 2},
+        {"tied": True},
+        {"tied": True, "skip": True},
     ],
 )
 def test_das(params):
@@ -45,8 +47,9 @@ def test_das(params):
         long = attend(h[long_term(sessions, params.get("history", 50))], w["long_query"].dot)
         short = attend(h[context], w["short_query"].dot)
         both = np.r_[long * params.get("long_term", 1), short * params.get("short_term", 1)]
-        mix = relu(w.layer("mix", both))
-        return w.table("outputs") @ np.r_[mix, f(w.table("users")[user])] + w.bias
+        mix = relu(w.layer("mix", both)) + params.get("skip", 0) * (long + short)
+        tables = [w.table("items")] * params.get("tied", 0) + [w.table("outputs")]
+        return np.hstack(tables) @ np.r_[mix, f(w.table("users")[user])] + w.bias
 
     assert_scores(model, equation)
 

@@ -14,15 +14,26 @@ LEARNS = {
     "": "random global-mean",
     "popularity": "top trending",
     "user": "personal-top bpr item-knn tfidf user-knn rp3beta ials slim gf-cf puresvd "
-    "tifu-knn up-cf",
-    "context": "cooccurrence session-knn ease gru4rec narm sasrec sequential-rules transe vstan",
+    "tifu-knn up-cf lightgcn mult-vae elsa",
+    "context": "cooccurrence session-knn ease gru4rec narm sasrec sequential-rules transe vstan "
+    "bert4rec fmlp bsarec duorec",
     "user context": "das shan hrm fpmc fossil caser can means hybrid transrec transfm hiertrans",
     "user-bias": "user-mean biases",
     "item-bias": "item-mean biases",
     "taste": "mf svdpp svdpp-integrated nmf apar ctr user-knn item-knn hu twin tfidf "
     "ipp-average ipp-proportion content-svm",
 }
-SMALL = {"dim": 8, "length": 4, "hidden": 16, "filters": 16, "query_dim": 8}
+SMALL = {"dim": 8, "length": 8, "hidden": 16, "filters": 16, "query_dim": 8}
+# At their full size these take minutes.
+QUICKER = {name: {"dim": 16, "length": 4, "epochs": 3} for name in ("fmlp", "bsarec", "duorec")}
+QUICKER["bert4rec"] = {
+    "dim": 32,
+    "length": 6,
+    "dropout": 0,
+    "lr": 0.01,
+    "batch_size": 32,
+    "epochs": 12,
+}
 LESSONS = [
     (n, p) for patterns, names in LEARNS.items() for n in names.split() for p in patterns.split()
 ]
@@ -46,7 +57,7 @@ def test_conforms(name, monkeypatch):
 
 @pytest.mark.parametrize(("name", "pattern"), LESSONS)
 def test_learns_with_its_defaults(name, pattern):
-    check_learns(plugin("model", name), pattern)
+    check_learns(plugin("model", name), pattern, **QUICKER.get(name, {}))
 
 
 def test_every_model_has_a_learning_test():
