@@ -4,6 +4,7 @@ import json
 import logging
 import zipfile
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -66,4 +67,6 @@ def load_cached(path: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]] | No
         return load(path)
     except InputError:
         logging.getLogger("harness").warning("%s is damaged, and will be computed again", path)
+        with suppress(OSError):
+            path.unlink()
         return None

@@ -119,7 +119,7 @@ def _caption(report: Report, panels: Sequence[Table]) -> str:
 def _float(report: Report, panels: Sequence[Table], label: str) -> str:
     lines = [
         r"\begin{table}[htbp]",
-        r"\centering\small\setlength{\tabcolsep}{4pt}",
+        r"\centering\small\setlength{\tabcolsep}{4pt}\setlength{\belowcaptionskip}{6pt}",
         rf"\caption{{{_caption(report, panels)}}}",
         rf"\label{{{label}}}",
         "\n\\par\\medskip\n".join(_tabular(report, panel) for panel in panels),
@@ -144,8 +144,8 @@ def _tabular(report: Report, table: Table) -> str:
         line(escape(label), *map(lambda e, s: _entry(e, e.merit in s), row, seconds, strict=True))
         for label, row in table.rows()
     ]
-    if has_gains:
-        rows += [r"\midrule", line("Gain", *(_gain(report, column) for column in table.columns))]
+    if has_gains and any(gains := [_gain(report, column) for column in table.columns]):
+        rows += [r"\midrule", line("Gain", *gains)]
     lines = [
         rf"\begin{{tabular}}{{l{'l' * len(table.columns)}}}",
         r"\toprule",

@@ -46,6 +46,7 @@ def test_by_default_each_row_is_tested_against_the_best_other_and_marked_everywh
         ("tex", "uparrow", "downarrow"),
     ]:
         table = (outcome.out / f"tables/main.{name}").read_text().partition("Task ")[0]
+        table = table.rpartition("\\label")[2]  # a caption explains both marks
         assert (table.count(better), table.count(worse)) == (1, 2)
 
 

@@ -178,7 +178,7 @@ def test_by_default_even_a_lone_cell_cannot_kill_the_run():
 
 def test_a_cluster_that_has_lost_all_its_workers_says_so_and_stops(monkeypatch, caplog):
     monkeypatch.setenv("HARNESS_CLUSTER_WAIT", "0.1")
-    places = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    places = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **places) as own:
         submit = Client.submit
 

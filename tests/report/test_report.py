@@ -132,7 +132,8 @@ def test_learning_curves_and_heat_maps():
     grid = {"use": "bpr", "with": {"epochs": 3}, "grid": {"dim": [2, 8], "lr": [0.001, 0.05]}}
     outcome = run(suite(models=[grid], metrics=["auc"], figure=["epoch", "grid"]))
     curves, heat = (
-        imread(outcome.out / f"figures/main+{name}.png")[..., :3] for name in ("learning-curves", "by-grid")
+        imread(outcome.out / f"figures/main+{name}.png")[..., :3]
+        for name in ("learning-curves", "by-grid")
     )
     assert ((curves * 255).round() == [214, 39, 40]).all(axis=2).sum() > 50  # the fourth row's line
     assert (heat[..., 2] - heat[..., 0] > 0.15).mean() > 0.05  # a blue field
