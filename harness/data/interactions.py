@@ -69,7 +69,7 @@ class Interactions:
     @property
     def baskets(self) -> Ragged:
         """The sets in which items occur together: sessions, or else each user's distinct items."""
-        return self.sessions if self.has_sessions else self.by_user.distinct()
+        return (self.sessions if self.has_sessions else self.by_user).distinct()
 
     @property
     def session_users(self) -> np.ndarray:

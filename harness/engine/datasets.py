@@ -51,7 +51,8 @@ def prepared_data(
     key = Key(
         fingerprints,
         Source.__module__,
-        {"files": hashes, "ties": source.time_ties, "undated": source.undated, "cut": source.cut},
+        {"files": hashes, "ties": source.time_ties, "undated": source.undated}
+        | {"cut": source.cut, "repeats": source.repeats},
         {"dataset": source.dataset, **{f"step {n}": step for n, step in enumerate(source.steps)}},
     )
     if stored := dict(cache.find(folder, [key.digest], fingerprints)).get(key.digest):

@@ -26,7 +26,7 @@ def repeat_share(data: Interactions) -> float:
 
 def refuse_copies(data: Interactions, parts: np.ndarray, rules: Rules, by_file: bool) -> None:
     """Refuse held-out rows that a model would also be shown."""
-    # Elsewhere a session is a set, and the same item in two sessions is a real repeat.
+    # Elsewhere a session holds no copies, and the same item in two sessions is a real repeat.
     if data.dated and (by_file or not data.has_sessions):
         order = np.lexsort((data.times, data.users)) if data.has_sessions else np.arange(len(data))
         moments = Ragged(order, run_offsets(data.users[order], data.times[order]))

@@ -10,7 +10,9 @@ import numpy as np
 from harness.base.errors import InputError
 from harness.base.source_map import Items, Section, Spot, Where, locate
 from harness.data.interactions import Interactions
+from harness.data.ragged import Ragged, run_offsets
 from harness.plugin.base import Choice, choose, plugin_class
+from harness.plugin.dataset import Tables
 from harness.protocol.index import index_tables
 
 
@@ -23,6 +25,7 @@ class Source:
     time_ties: str = "random"
     undated: bool = False
     cut: str | None = None  # of the split, since what follows a cut may not change what precedes it
+    repeats: bool = False  # whether a session may come back to an item, or is a set
 
 
 def choose_steps(dataset: Choice, written: Items | None = None) -> tuple[Choice, ...]:
@@ -54,6 +57,10 @@ def prepare(source: Source, paths: Sequence[Path]) -> tuple[Interactions, dict[s
     if not source.undated:
         data = data.with_side([name for name in data.side if not name.startswith("relation_")])
     data, counts = _apply(source, data)
+    if data.has_sessions and not (kept := _in_session(data, source, tables)).all():
+        data = data.keep(kept)
+        counts.append(_count("drop_session_repeats", data))
+    data = data.compact()
     sides = {"users": (tables.users, data.user_ids), "items": (tables.items, data.item_ids)}
     described = {
         kind: int((table.index.get_indexer_for(ids) >= 0).sum())
@@ -74,17 +81,21 @@ def _apply(source: Source, data: Interactions) -> tuple[Interactions, list[dict[
             had = "{users:,} users, {items:,} items and {events:,} events".format(**counts[-1])
             raise InputError(f"the step '{step.name}' ({settings}) leaves nothing of {had}")
         counts.append(_count(step.name, data))
-    # A session is a set: otherwise a copy of the target could stay behind in the context.
-    if data.has_sessions and not (is_first := _first_in_session(data, source)).all():
-        data = data.keep(is_first)
-        counts.append(_count("drop_session_repeats", data))
-    return data.compact(), counts
+    return data, counts
 
 
-def _first_in_session(data: Interactions, source: Source) -> np.ndarray:
+def _in_session(data: Interactions, source: Source, tables: Tables) -> np.ndarray:
+    """Whether each event stays. A mere copy of a target would be left behind in its context."""
+    items = data.items
     if source.cut == "file" and (files := data.side.get("event_file")) is not None:
-        return data.sessions.holding(data.items + data.n_items * files.astype(int)).is_first()
-    return data.sessions.is_first()
+        items = items + data.n_items * files.astype(int)
+    if not source.repeats:
+        return data.sessions.holding(items).is_first()
+    if "order" in tables.events:
+        return np.ones(len(data), bool)
+    # A repeat must be known to come later: by its time, or by another item in between.
+    between = [items] if source.time_ties == "file" else []
+    return Ragged(items, run_offsets(data.sessions.rows, data.times, *between)).is_first()
 
 
 def _count(step: str, data: Interactions) -> dict[str, Any]:

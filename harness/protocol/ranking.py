@@ -133,7 +133,7 @@ def last_sessions(numbers: Ragged) -> np.ndarray:
 def exclusions(queries: Queries, exclude: Exclude) -> Ragged:
     if exclude in ("history", "liked"):  # with no ratings, all is liked
         return queries.sequence.distinct()
-    return queries.context.keep(np.full(len(queries.context.values), exclude == "context"))
+    return queries.context.keep(queries.context.is_first() & (exclude == "context"))
 
 
 def ranking_eval_set(held: HeldOut, ask: Ask) -> EvalSet:

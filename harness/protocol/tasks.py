@@ -15,6 +15,7 @@ class Task:
     ask: ranking.Ask | None  # None for the task that predicts ratings
     unit: Literal["event", "session"] = "event"  # what it holds out whole
     one_target: bool = False
+    session_repeats: bool = False  # whether a session may come back to an item, or is a set
     one_event_per_pair: bool = False  # of a user's events with one item, only the latest counts
 
     def events(self, data: Interactions) -> Interactions:
@@ -26,7 +27,7 @@ TASKS = {
     "session-completion": Task(
         "context", "ndcg@10", ranking.one_of_session, "session", one_target=True
     ),
-    "next-item": Task(None, "ndcg@10", ranking.next_event, one_target=True),
+    "next-item": Task(None, "ndcg@10", ranking.next_event, one_target=True, session_repeats=True),
     "next-basket": Task("none", "ndcg@10", ranking.whole_session, "session"),
     "top-n": Task(None, "ndcg@10", ranking.liked_items, one_event_per_pair=True),
     "rating": Task("none", "rmse", None, one_event_per_pair=True),

@@ -1,6 +1,7 @@
 """Turns a suite into a plan, and refuses any mistake in it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +53,10 @@ def _data(key: str, entry: schema.DatasetEntry) -> list[Data]:
         cited = entry.stands_for, entry.published
         variants.append(Data(label, key, source, split, n_folds, where, point, *cited))
     return variants
+
+
+def _for_task(data: Data, task: str) -> Data:
+    return replace(data, source=replace(data.source, repeats=TASKS[task].session_repeats))
 
 
 def _rules(entry: schema.Experiment) -> Rules:
@@ -114,7 +119,7 @@ def _experiment(
     experiment = Experiment(
         name=name,
         title=entry.title or name,
-        datasets=[data for key in entry.datasets for data in datasets[key]],
+        datasets=[_for_task(data, entry.task) for key in entry.datasets for data in datasets[key]],
         rules=_rules(entry),
         select=measure_for(
             entry.select or TASKS[entry.task].select, entry.task, entry.where("select")

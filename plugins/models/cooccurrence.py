@@ -30,4 +30,5 @@ class Cooccurrence(harness.Ranker):
         self.weights = sparse.csr_array((sessions.T @ sessions) * sources[:, None] * candidates)
 
     def score(self, queries: harness.Queries) -> np.ndarray:
-        return np.asarray((queries.context.matrix(self.weights.shape[0]) @ self.weights).toarray())
+        context = queries.context.distinct().matrix(self.weights.shape[0])
+        return np.asarray((context @ self.weights).toarray())

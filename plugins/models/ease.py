@@ -70,9 +70,8 @@ class Ease(harness.Ranker):
     def score(self, queries: harness.Queries) -> np.ndarray:
         history = queries.history.distinct()
         x = history.keep(~history.is_in(queries.context)).matrix(queries.n_items)
-        x = x * (self.params.history_weight if queries.in_session else 1) + queries.context.matrix(
-            queries.n_items
-        )
+        x = x * (self.params.history_weight if queries.in_session else 1)
+        x = x + queries.context.distinct().matrix(queries.n_items)
         scores = np.zeros((len(queries), queries.n_items), np.float32)
         scores[:, self.known] = x[:, self.known] @ self.weights
         return scores

@@ -36,7 +36,7 @@ class SessionKnn(harness.Ranker):
         self.holders = rows.keep(rows.places < self.params.sample).matrix(len(times), float)
 
     def score(self, queries: harness.Queries) -> np.ndarray:
-        context = queries.history.distinct() if self.by_user else queries.context
+        context = (queries.history if self.by_user else queries.context).distinct()
         shared = context.matrix(queries.n_items, np.float64) @ self.holders
         shared.sort_indices()
         sizes = np.diff(self.sessions.indptr)
