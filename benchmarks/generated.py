@@ -46,3 +46,21 @@ def write_log(path: Path, rows: int) -> None:
             FROM range({rows}) AS numbers(row)
         )
     """).write_csv(str(path))
+
+
+def write_check_ins(path: Path, rows: int) -> None:
+    """In the format of Gowalla's file: 107,000 users, and a log that grows towards its end."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    duckdb.execute("SET enable_progress_bar = false")
+    duckdb.sql(f"""
+        SELECT user, strftime(time, '%Y-%m-%dT%H:%M:%SZ'), place % 9000 / 100, place % 18000 / -100,
+            place
+        FROM (
+            SELECT floor({rows // 60} * pow(row / {rows}, 2))::INT AS user,
+                floor({rows // 5} * pow(hash(row) % 1000003 / 1000003, 4))::INT AS place,
+                TIMESTAMP '2010-10-23' + to_seconds(hash(row, 1) % 86400)
+                    - to_days((626 * (1 - pow(hash(row // 2, 2) % 1009 / 1009, 0.25)))::INT) AS time
+            FROM range({rows}) AS numbers(row)
+        )
+        ORDER BY user, time DESC
+    """).write_csv(str(path), sep="\t", header=False)
