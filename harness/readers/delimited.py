@@ -19,9 +19,13 @@ AS_TEXT = "set 'quotes' to false if quotation marks are plain text in this file"
 
 
 def layout_of(saved: Saved, lines: Sequence[str], wanted: Sequence[str]) -> Layout:
-    if is_spreadsheet(saved.path):
-        saved = replace(saved, separator=",", quotes=True)
-    return header.find_layout(saved, lines, wanted)
+    if not is_spreadsheet(saved.path):
+        return header.find_layout(saved, lines, wanted)
+    layout = header.find_layout(replace(saved, separator=",", quotes=True), lines, wanted)
+    is_found = set(map(header.fold_name, layout.names)) & set(map(header.fold_name, wanted))
+    for choice in [] if is_found else read_sheet(saved.path, saved.sheet)[1]:
+        raise InputError(f"{saved.path}: {choice}, and its columns are not known; set 'sheet'")
+    return layout
 
 
 def source(

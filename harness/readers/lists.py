@@ -12,7 +12,7 @@ def split_list(text: str, separators: str) -> list[str]:
     between = re.escape(separators)
     if text[:1] + text[-1:] in ("[]", "{}"):
         text = text[1:-1]
-        if text.lstrip()[:1] in ("[", "{"):
+        if re.match(r"""\s*([\[{]|("[^"]*"|'[^']*')\s*:)""", text):
             raise ValueError("holds lists or records, where ids should be; give each a row")
     members = (member.strip() for member in re.findall(_MEMBER.format(between), text))
     return [_unquoted(member) for member in members if member]

@@ -64,7 +64,7 @@ def column_names(
             if not json_records.is_json(lines := _first_lines(text, saved)):
                 return list(delimited.layout_of(saved, lines, likely).names)
     with _database(path) as (db, rows):
-        return list(_source(db, saved, likely, rows).layout.names)
+        return list(_source(db, saved, (), rows).layout.names)
 
 
 @contextmanager
@@ -91,7 +91,7 @@ def _source(db: DuckDBPyConnection, saved: Saved, wanted: Sequence[str], rows: P
         return parquet.source(db, saved.path)
     with open_text(saved.path, saved.encoding, saved.sheet) as text:
         if json_records.is_json(lines := _first_lines(text, saved)):
-            return json_records.source(db, saved.path, lines, text, rows)
+            return json_records.source(db, saved.path, lines, text, wanted, rows)
         return delimited.source(saved, lines, text, wanted, rows)
 
 

@@ -13,6 +13,7 @@ SECOND = 10**6
 UNITS = {"days": DAY, "seconds": SECOND, "milliseconds": 10**3, "microseconds": 1}
 LEAST_SECONDS = 10**8  # March 1973. Smaller counts are not taken to begin in 1970
 MOST_SECONDS = 4_102_444_800  # 2100
+SERIAL_DATES = 30_000, 55_000  # 1982 to 2050, as spreadsheets count days
 
 _MISSING = np.iinfo(np.int64).min  # what pandas' NaT is as an integer
 _NUMBER = r"-?[0-9]{1,19}([.,][0-9]+)?([eE]\+?[0-9]{1,2})?"
@@ -58,7 +59,11 @@ def parse_times(texts: pd.Index, time_format: str | None) -> tuple[np.ndarray, b
     if time_format == "order":
         return np.unique(_numbers(texts), return_inverse=True)[1].astype(np.int64), False
     if time_format and time_format not in _ORDERS:
-        return _complete(texts, _parse(texts, time_format), f"does not fit '{time_format}'"), True
+        if "%d" in time_format and "%y" not in time_format.lower():  # Python wants a day's year
+            times = _parse("1900 " + texts, f"%Y {time_format}")
+        else:
+            times = _parse(texts, time_format)
+        return _complete(texts, times, f"does not fit '{time_format}'"), True
     if fit(texts, _NUMBER).mean() > 0.5:
         return _numeric(texts, time_format)
     return _spelt(texts, time_format), True
@@ -83,6 +88,9 @@ def _numeric(texts: pd.Index, order: str | None) -> tuple[np.ndarray, bool]:
         return _only_reading(texts, readings), True
     if order:
         raise BadValueError(texts[0], f"is not a {order} date")
+    if SERIAL_DATES[0] <= numbers.min() and numbers.max() <= SERIAL_DATES[1]:
+        problem = "could be a spreadsheet's serial date; set 'time_format' to spreadsheet or order"
+        raise BadValueError(texts[0], problem)
     if numbers.max() < LEAST_SECONDS:
         return _counted(texts, SECOND), False
     # Each unit covers the years 1973 to 5138.

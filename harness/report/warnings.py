@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 
 from harness.analysis.report import Report
-from harness.data.result import DatasetFacts
+from harness.data.result import DatasetFacts, Facts
 
 MOST = 0.5
 
 
 def warnings_of(report: Report, dataset: str) -> Iterator[str]:
     data = report.facts.datasets[dataset]
-    found = *_of_split(data, report.facts.exclude), *_of_sides(data), *_of_rows(report, dataset)
+    found = *_of_split(data, report.facts), *_of_sides(data), *_of_rows(report, dataset)
     return (f"Warning: on {data.heading}, {each}." for each in found)
 
 
-def _of_split(data: DatasetFacts, exclude: str) -> Iterator[str]:
-    mean = data.mean_of_folds
+def _of_split(data: DatasetFacts, facts: Facts) -> Iterator[str]:
+    mean, exclude = data.mean_of_folds, facts.exclude
     excluded, cold = (mean[f"{kind}_targets"] / mean["targets"] for kind in ("excluded", "cold"))
     if excluded > MOST:
         yield (
@@ -26,6 +26,12 @@ def _of_split(data: DatasetFacts, exclude: str) -> Iterator[str]:
         yield f"{cold:.0%} of the targets are cold: no training event holds them"
     if (unseen := mean["unseen_users"] / mean["test_queries"]) > MOST:
         yield f"{unseen:.0%} of the test queries are by users who are unseen in training"
+    is_drawn = data.time_ties == "random" and not data.params.get("order")
+    if facts.task == "next-item" and is_drawn and mean["tied_times"] > MOST:
+        yield (
+            f"{mean['tied_times']:.0%} of the training events have tied times, whose order is "
+            "drawn; if the file's order is true, set 'time_ties: file'"
+        )
     if (rating := data.folds[0].only_rating) is not None:
         yield f"all ratings are equal ({rating:g}), so they say nothing of what users like"
 

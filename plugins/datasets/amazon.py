@@ -16,6 +16,7 @@ Record = dict[str, Any]
 SNAP = "https://snap.stanford.edu/data/amazon/productGraph/categoryFiles"
 V2 = "https://mcauleylab.ucsd.edu/public_datasets/data/amazon_v2"
 V3 = "https://mcauleylab.ucsd.edu/public_datasets/data/amazon_2023/raw"
+YEAR_2100 = 4_102_444_800 * 10**6
 # For each year: the name and address of a category's reviews, and then of its metadata.
 FILES = {
     2014: ("reviews_{}_5.json.gz", SNAP, "meta_{}.json.gz", SNAP),
@@ -77,6 +78,8 @@ class Amazon(harness.Dataset):
             rows = _read(path, json.loads, self.review)
             columns = ["user", "item", "time", "rating", "text", "helpful", "total"]
             frames.append(pd.DataFrame(rows, columns=columns).assign(domain=category))
+            if frames[-1].empty:
+                raise harness.InputError(f"{path} has no reviews")
         events = pd.concat(frames, ignore_index=True).astype({"time": np.int64, "rating": float})
         helpful, total = events.pop("helpful").to_numpy(), events.pop("total").to_numpy()
         events["helpfulness"] = helpfulness(helpful, total if p.year == 2014 else None)
@@ -115,6 +118,8 @@ class Amazon(harness.Dataset):
             head = r["reviewerID"], r["asin"], r["unixReviewTime"] * 10**6, r["overall"]
             text = r.get("reviewText")
             votes = r.get("helpful") or [int(r.get("vote", "0").replace(",", "")), 0]
+        if not (1 <= head[3] <= 5 and 0 <= head[2] < YEAR_2100):
+            raise ValueError
         return *head, (self.params.text and text) or "", *votes
 
 

@@ -26,8 +26,10 @@ class Personality2018(harness.Dataset):
         ]
 
     def load(self, paths: Sequence[Path]) -> harness.Tables:
-        with harness.open_text(paths[0]) as text:  # the columns are known by their order
-            user, item, rating, time = names = [name.strip() for name in text.readline().split(",")]
+        names = harness.column_names(paths[0], ["movie_id", "rating"])[:4]
+        if len(names) < 4:
+            raise harness.InputError(f"{paths[0]} should have a user, a film, a rating and a time")
+        user, item, rating, time = names  # known by their order
         table = harness.read_table(paths[0], names)
         events = {
             "user": table.ids(user),

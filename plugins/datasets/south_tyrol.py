@@ -7,6 +7,7 @@ import harness
 from harness_plugins.common.columns import trait_table
 
 TRAITS = ["opennessToExperience", "conscientiousness", "extraversion", "agreeableness"]
+NONE = ["NULL", ""]
 CATEGORIES = ["category1", "category2", "category3"]
 
 
@@ -35,11 +36,11 @@ class SouthTyrol(harness.PublicDataset):
         table = harness.read_table(paths[0], columns)
         users = table.ids("userID")
         events = {"user": users, "item": table.ids("itemID"), "rating": table.numbers("rating")}
-        *scores, stability = (
-            table.numbers(c, ["NULL", ""]) for c in (*TRAITS, "emotionalStability")
-        )
+        *scores, stability = (table.numbers(c, NONE) for c in (*TRAITS, "emotionalStability"))
         places = table.first_of_each("itemID", **{name: name for name in CATEGORIES}).astype(str)
-        words = [" ".join(f"category{c}" for c in row if c != "NULL") for row in places.to_numpy()]
+        words = [
+            " ".join(f"category{c}" for c in row if c not in NONE) for row in places.to_numpy()
+        ]
         items = pd.DataFrame({"domain": places["category1"], "text": words})
         traits = trait_table(users, [*scores, 8 - stability])  # on a scale of 1 to 7
         has_dates = "creationDate" in table.layout.names

@@ -6,7 +6,7 @@ import pandas as pd
 
 import harness
 
-LINE = re.compile(r"([^,:@]+),([^,:@]+(?:[:@][^,:@]+)*)")
+LINE = re.compile(r"([0-9]+),([0-9]+(?:[:@][0-9]+)*)")
 
 
 class TmallIjcai16(harness.PublicDataset):
@@ -29,10 +29,12 @@ class TmallIjcai16(harness.PublicDataset):
         with harness.open_text(paths[0]) as text:
             lines = [(number, line.strip()) for number, line in enumerate(text, 1) if line.strip()]
         events = []
-        for number, line in lines[1:]:  # the first holds counts
+        if len(lines) < 2 or not re.fullmatch("[0-9]+,[0-9]+", lines[0][1]):
+            raise harness.InputError(f"{paths[0]} should have a line of two counts, then sessions")
+        for number, line in lines[1:]:
             if not (match := LINE.fullmatch(line)):
                 raise harness.InputError(f"{paths[0]}:{number}: expected user,item:item@item:item")
             for place, session in enumerate(match[2].split("@")):
                 label = f"{number}.{place}"
-                events += [(match[1].strip(), item.strip(), label) for item in session.split(":")]
+                events += [(match[1], item, label) for item in session.split(":")]
         return harness.Tables(pd.DataFrame(events, columns=["user", "item", "session"]))

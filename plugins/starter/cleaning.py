@@ -63,6 +63,7 @@ def _events(table: harness.TextTable, source: Draft) -> None:
         del source.values["event"]
         return
     remark = f"not {', '.join(map(flow, undoing))}" if undoing else "take out any that is no choice"
+    remark += "; rows with none are kept" * ("" in kinds)
     source.set("keep", [kind for kind in kinds if kind not in undoing], remark)
 
 
@@ -71,6 +72,9 @@ def _conditions(table: harness.TextTable, source: Draft) -> None:
     for quantity in names.named(list(table.columns), "quantity"):
         if rows.is_negative(table.columns[quantity]).any():
             tests[f"{quantity} > 0"] = "a negative quantity is a return"
+    for label in names.named(list(table.columns), "label")[:1]:
+        if set(values.floats(table.columns[label])) in ({0, 1}, {-1, 1}):
+            tests[f"{label} > 0"] = "the other rows seem to have been shown, and not chosen"
     if column := source.values.get("rating"):
         numbers = values.floats(table.columns[column])
         ratings = np.unique(numbers[np.isfinite(numbers)])

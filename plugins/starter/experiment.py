@@ -16,7 +16,7 @@ RANKING_METRICS = ["recall@10", "ndcg@10", "coverage@10"]
 # The simplest first, then those that count, then one that is neural.
 MODELS = {
     "rating": ["global-mean", "biases", "item-knn", "mf", "svdpp"],
-    "top-n": ["top", "item-knn", "bpr", "shan"],
+    "top-n": ["top", "item-knn", "rp3beta", "ials", "shan"],
     "next-item": ["top", "item-knn", "sequential-rules", "session-knn", "sasrec"],
     "session-completion": ["top", "cooccurrence", "session-knn", "shan"],
 }
@@ -28,9 +28,11 @@ def choose_experiment(tables: harness.Tables, source: Draft, use: str) -> tuple[
     task, why = _task(events, source, use)
     experiment.set("task", task, why)
     steps: list[Any] = []
-    if "time" in events and events.duplicated(["user", "item", "time"]).any():
-        steps.append("drop_duplicates")
     in_sessions = "session" in events and task != "rating"
+    # Copies within a session are dropped unasked, and this step would take true repeats with them.
+    is_needed = "time" in events and ("file" in events or not in_sessions)
+    if is_needed and events.duplicated(["user", "item", "time"]).any():
+        steps.append("drop_duplicates")
     steps += [{"min_session_items": 2}] if in_sessions else []
     entry.set("prepare", steps, "add filters such as min_item_users: 5; see `harness list steps`")
     if task == "next-item" and "time" in events and "order" not in events:
@@ -38,15 +40,13 @@ def choose_experiment(tables: harness.Tables, source: Draft, use: str) -> tuple[
 
     models = list(MODELS[task])
     if task != "rating":
-        once = events.drop_duplicates(
-            [c for c in ("user", "item", "session", "time") if c in events]
-        )
-        once = once.drop_duplicates(["user", "item", "session"]) if in_sessions else once
-        counted = once if in_sessions or "time" in events else events
+        as_sets = task == "session-completion"
+        moment = ["session"] if as_sets else [c for c in ("time", "order") if c in events]
+        counted = events.drop_duplicates(["user", "item", *moment]) if moment else events
         repeats = counted.duplicated(["user", "item"]).mean()
         # A repeated target that is excluded is a miss for every model.
         comes_back = repeats > MANY_REPEATS and task != "top-n"
-        exclude = "history" if not comes_back else "context" if in_sessions else "none"
+        exclude = "history" if not comes_back else "context" if as_sets else "none"
         experiment.set("exclude", exclude, f"{repeats:.0%} of events repeat a user's item")
         models[1:1] = ["personal-top"] if comes_back else []
     experiment.set("models", models)
@@ -70,7 +70,9 @@ def _task(events: pd.DataFrame, source: Draft, use: str) -> tuple[str, str]:
         return "top-n", "or next-item, if the files are in order"
     if "time" in events:
         return "next-item", ""
-    is_listed = use == "sequences" or given.get("item_separator") or given.get("columns")
+    is_listed = (
+        use == "sequences" or given.get("item_separator") or len(given.get("columns", ())) == 2
+    )
     if is_listed and not _is_sorted(events, ["user"]):
         return "next-item", "or top-n, if a user's items are not in the order of time"
     return "top-n", "with no times, the order of a user's items is unknown"
@@ -110,14 +112,17 @@ def possible_splits(tables: harness.Tables, task: str, n_files: int) -> Iterator
         for cut in _cuts(events["time"].to_numpy()):
             yield {"use": "time", "with": cut}, "no model trains on the future"
     remark = "only the split `time` never trains on the future, and it needs enough dates"
+    few: dict[str, Any] = {"test": 0.3, "validation": False}
     if task == "rating":
         yield {"use": "folds", "with": {"k": 5}}, remark
     elif "session" in events:
         if events.groupby("user", observed=True)["session"].nunique().gt(1).mean() > 0.2:
             yield {"use": "last-session", "with": {"share": 0.5}}, remark
         yield {"use": "random", "with": {"unit": "session"}}, remark
+        few["unit"] = "session"
     else:
         yield "last-item" if task == "next-item" else "random", remark
+    yield {"use": "random", "with": few}, "too few events to set some aside for validation"
 
 
 def _cuts(times: np.ndarray) -> Iterator[dict[str, Any]]:

@@ -19,6 +19,8 @@ WORDS = {role: {*STEMS.get(role, ()), *more.split()} for role, more in _MORE.ite
 _LABELS = {"name", "title", "description", "desc"}
 _ENDINGS = {"id", "ids", "idx", "index", "no", "nr", "num", "number", "code", "key", "list", "seq"}
 _WHOLE = {
+    "user": {"email", "customeremail", "useremail"},
+    "label": {"label", "click", "clicked", "isclick", "isclicked"},
     "item": {"history", "sequence", "description"},
     "event": {"type"},
     "order": {"timeframe", "addtocartorder", "position", "step", "seq", "linenumber", "lineno"},

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 import harness
@@ -27,9 +26,16 @@ def find_roles(path: Path, source: Draft) -> harness.TextTable:
     stated += given.get("time") or []
     stated = [next((n for n in header if _same(n, name)), name) for name in stated]
     free = [name for name in header if name and header.count(name) == 1 and name not in stated]
+    within = _list_of((given.get("item") and stated) or names.named(free, "item")[:1])
+    free = [name for name in free if _list_of([name]) in ("", within)]
     table = _read(path, source, [*stated, *free[:MAX_COLUMNS]], given.get("columns"))
     _Roles(table, source, free[:MAX_COLUMNS]).fill()
     return table
+
+
+def _list_of(columns: list[str]) -> str:
+    """In JSON, `events` for `events[].item`. Only the list that holds the items makes rows."""
+    return next((name.partition("[].")[0] for name in columns if "[]." in name), "")
 
 
 def _same(name: str, other: str) -> bool:
@@ -85,7 +91,8 @@ def _name_columns(table: harness.TextTable) -> list[str]:
 
 class _Roles:
     def __init__(self, table: harness.TextTable, source: Draft, free: list[str]) -> None:
-        self.table, self.source, self.free = table, source, free
+        self.table, self.source = table, source
+        self.free = [name for name in free if len(values.sample(table.columns[name]))]
 
     def fill(self) -> None:
         given = self.source.values
@@ -172,17 +179,10 @@ class _Roles:
                 )
         columns = [next(n for n in self.table.columns if _same(n, c)) for c in given["time"] or ()]
         given["time"] = columns if len(columns) > 1 else next(iter(columns), None)
-        if columns and "time_format" not in given:
-            numbers = values.floats(self.table.columns[columns[0]])
-            if np.isfinite(numbers).any() and not ((numbers < 30_000) | (numbers > 55_000)).any():
-                raise harness.InputError(
-                    f"{self.table.path}: '{columns[0]}' could hold a spreadsheet's serial dates; "
-                    "set 'time_format' to spreadsheet or order"
-                )
 
     def best_time(self) -> list[str]:
         columns = {n: self.table.columns[n] for n in self.free if not names.is_other_time(n)}
-        usual = [n for n in names.named(list(columns), "time") if len(values.sample(columns[n]))]
+        usual = names.named(list(columns), "time")
         dated = [
             name
             for name, column in columns.items()

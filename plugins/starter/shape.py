@@ -31,9 +31,14 @@ def _known_roles(header: list[str]) -> int:
     return sum(bool(names.named(header, role)) for role in ("user", "item", "session", "rating"))
 
 
+def _numbered(header: list[str]) -> list[str]:
+    """As pandas names columns."""
+    return [str(number) for number in range(len(header))]
+
+
 def is_row(header: list[str]) -> bool:
     """Whether what was taken for the header is data."""
-    if header == [str(number) for number in range(len(header))]:  # as pandas names columns
+    if header == _numbered(header):
         return False
     has_numbers = any(re.fullmatch(r"-?[0-9][0-9.,:/TZ +-]*", name) for name in header)
     all_ids = all(re.search("[0-9]", name) for name in header)
@@ -52,7 +57,13 @@ def is_sequences(path: Path, source: Draft) -> bool:
     with harness.open_text(path, encoding) as text:
         lines = [line.strip() for line in islice(text, LINES) if line.strip()]
     header = header_of(path, source)
-    if lines[0][0] in "[{" or (not is_row(header) and _known_roles(header) > 1):
+    if re.fullmatch(r"[0-9]+:", lines[0]):
+        raise harness.InputError(
+            f"{path} has rows in blocks, under lines such as '{lines[0]}'; repeat that id in each "
+            "row of its block, and give each column a name"
+        )
+    is_data = is_row(header) or lines[0] == " ".join(header) == " ".join(_numbered(header))
+    if lines[0][0] in "[{" or (not is_data and _known_roles(header) > 1):
         return False
     separator = given.get("separator") or _separator(lines)
     rows = [_fields(line, separator) for line in lines]
@@ -60,7 +71,7 @@ def is_sequences(path: Path, source: Draft) -> bool:
     is_ragged = widths.most_common(1)[0][1] < 0.8 * len(rows)
     firsts = [row[0] for row in rows]
     # In a table some user has a second row, or else some column is plainly no item.
-    is_one_each = len(set(firsts)) == len(firsts) > 1 and max(widths) > 2 and is_row(header)
+    is_one_each = len(set(firsts)) == len(firsts) > 1 and max(widths) > 2 and is_data
     if not is_ragged and not (is_one_each and _columns_are_alike(rows)):
         return False
     if separator and any(" " in field for row in rows for field in row[1:]):

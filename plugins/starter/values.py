@@ -18,12 +18,16 @@ _SINCE_1970 = r"(?:[89][0-9]{8}|1[0-9]{9})(?:[0-9]{3}){0,3}(?:\.[0-9]+)?"
 
 def sample(values: pd.Categorical) -> pd.Index:
     """Some of a column's distinct values, less those that stand for none."""
-    texts = values.categories[:: len(values.categories) // SAMPLE + 1]
+    return _known(values.categories[:: len(values.categories) // SAMPLE + 1])
+
+
+def _known(texts: pd.Index) -> pd.Index:
     return texts[(texts != "") & ~texts.str.lower().isin(MARKERS)]
 
 
 def mostly(values: pd.Categorical, pattern: str) -> bool:
-    texts = sample(values)
+    """Whether it fits most rows that have a value."""
+    texts = _known(values.categories[values.codes[:: len(values) // SAMPLE + 1]])
     return bool(len(texts) and np.mean(texts.str.fullmatch(f"(?:{pattern})")) > 0.8)
 
 
@@ -48,7 +52,7 @@ def floats(values: pd.Categorical) -> np.ndarray:
 
 def are_ratings(values: pd.Categorical, most: float) -> bool:
     numbers = np.abs(floats(values))
-    return are_numbers(values) and not (numbers > most).any()
+    return are_numbers(values) and not (numbers[np.isfinite(numbers)] > most).any()
 
 
 def empty_share(values: pd.Categorical) -> float:

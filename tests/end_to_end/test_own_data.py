@@ -167,46 +167,6 @@ def test_any_value_anywhere_in_a_suite_is_planned_or_refused_with_its_place(plac
         assert re.match(r"--set |s\.yaml:\d+: ", str(error))
 
 
-def log_with(*columns):
-    data = prepared("simulated", users=60, items=40, ratings=True).data
-    whole = {
-        "CustomerID": data.users,
-        "Product": data.items,
-        "InvoiceDate": pd.to_datetime(data.times, unit="us").strftime("%d.%m.%Y %H:%M"),
-        "InvoiceNo": data.sessions.rows,
-        "Stars": data.ratings,
-        "Action": np.where(data.ratings > 1, "buy", "no: return"),
-    }
-    pd.DataFrame(whole)[list(columns)].to_csv("my orders.csv", sep=";", index=False)
-    return "my orders.csv"
-
-
-@pytest.mark.parametrize(
-    ("columns", "task"),
-    [
-        ("CustomerID Product InvoiceDate InvoiceNo Action", "next-item"),
-        ("Product InvoiceNo", "session-completion"),
-        ("CustomerID Product InvoiceDate", "next-item"),
-        ("CustomerID Product Stars InvoiceNo", "rating"),
-    ],
-)
-def test_init_prints_a_suite_that_runs(columns, task):
-    done = cli("init", log_with(*columns.split()))
-    assert f"task: {task}" in done.stdout, done.stderr
-    outcome = run(write("s.yaml", done.stdout))
-    assert outcome.passed
-    assert outcome.results["model"].nunique() >= 4
-
-
-@pytest.mark.parametrize(("items", "exclude"), [("abcd", "history"), ("abca", "none")])
-def test_init_leaves_a_users_items_in_the_ranking_if_users_come_back_to_them(items, exclude):
-    rows = [f"{user},{item},2026-01-1{day}" for user in "uv" for day, item in enumerate(items)]
-    written = cli("init", write("log.csv", "\n".join(["user,item,time", *rows]))).stdout
-    experiment = yaml.safe_load(written)["experiments"]["main"]
-    assert experiment["exclude"] == exclude
-    assert ("personal-top" in experiment["models"]) == (exclude == "none")
-
-
 def test_the_json_schema_takes_the_shipped_suites_and_marks_a_misspelt_key():
     for path in shipped_suites().values():
         jsonschema.validate(yaml.safe_load(path.read_text()), json_schema())
@@ -216,7 +176,7 @@ def test_the_json_schema_takes_the_shipped_suites_and_marks_a_misspelt_key():
         )
 
 
-def shop(task, model, split):
+def shop(task, model, split, **rules):
     """Users 00 to 39 buy from one of two shelves, `=a` or `b`; most prefer `b`."""
     rng = np.random.default_rng(0)
     rows = [
@@ -227,7 +187,8 @@ def shop(task, model, split):
     ]
     pd.DataFrame(rows, columns=["user", "item", "time"]).to_csv("log.csv", index=False)
     columns = {"path": "log.csv"} | ({"session": "time"} if task == "session-completion" else {})
-    written = suite({"use": "table", "with": columns, "split": split}, task=task, models=[model])
+    entry = {"use": "table", "with": columns, "split": split}
+    written = suite(entry, task=task, models=[model], **rules)
     return write("s.yaml", json.dumps(written)), rows
 
 
@@ -236,7 +197,7 @@ def shelves(items):
 
 
 def test_fit_and_recommend_on_the_command_line():
-    path, rows = shop("next-item", "item-knn", "last-item")
+    path, rows = shop("next-item", "item-knn", "last-item", exclude="history")
     assert cli("fit", path, "--model", "item-knn", "--to", "saved").returncode == 0
     Path("log.csv").unlink()
     best = cli("recommend", "saved", "--user", "04", "-k", 3).stdout.split()

@@ -64,6 +64,8 @@ def test_tmall_ijcai16_keeps_its_order():
     write("t.csv", "3,5\n0,4:1@2\n1,0::2\n")
     with pytest.raises(harness.InputError, match=r"t\.csv:3: expected user,item"):
         prepared("tmall-ijcai16", path="t.csv")
+    with pytest.raises(harness.InputError, match="should have a line of two counts"):
+        prepared("tmall-ijcai16", path=write("t.csv", "0,4:1@2\n1,0:2\n"))
 
 
 def test_tafeng():

@@ -106,6 +106,9 @@ def test_amazon_names_a_bad_line_or_category_and_runs_no_metadata():
     path = write("r.json", json.dumps(review("A", helpful=[0, 0])) + '\n{"asin": "B"}\n')
     with pytest.raises(harness.InputError, match=r"r\.json:2: the record has no 'reviewerID'"):
         loaded("amazon", path)
+    for fault in ({"overall": None}, {"overall": "n/a"}, {"unixReviewTime": 1_400_000_000_000}):
+        with pytest.raises(harness.InputError, match=r"r\.json:1: not a record of this year"):
+            loaded("amazon", write("r.json", json.dumps(review("A") | fault)))
     write("r.json", json.dumps(review("A", helpful=[0, 0])))
     with pytest.raises(harness.InputError, match=r"meta_x\.json:1: not a record"):
         loaded("amazon", path, write("meta_x.json", "{'asin': open('exploded', 'w')}"))

@@ -124,7 +124,9 @@ def test_small_numbers_are_an_order_until_their_unit_is_given():
 
 def test_a_spreadsheets_serial_dates_are_never_taken_for_seconds_in_silence():
     assert read(with_times(42766, 42767, "42779,0"), time_format="spreadsheet") == EVENTS
-    assert "taken as an order" in prepared("table", path="log.csv").notes[-1]
+    with pytest.raises(harness.InputError, match="set 'time_format' to spreadsheet or order"):
+        prepared("table", path="log.csv")
+    assert not prepared("table", path="log.csv", time_format="order").data.dated
 
 
 def test_without_times_the_files_order_is_kept_and_sessions_belong_to_a_user():
