@@ -19,9 +19,9 @@ from harness.data.ranking import Ranking
 from harness.data.ratings import Predictions, RatingEvalSet
 from harness.data.stored import read_prepared
 from harness.engine.clock import working_clock
-from harness.engine.costs import count_parameters, memory_growth
 from harness.engine.rank import listed_depth, rank_each
 from harness.engine.rate import rate
+from harness.engine.size import count_parameters
 from harness.plugin.base import Choice
 from harness.plugin.checkpoint import Checkpoint
 from harness.plugin.metric import Measure
@@ -125,6 +125,8 @@ def compute(
     cell: Cell, on_epoch: Callable[[Epoch], None], checkpoint: Checkpoint | None = None
 ) -> tuple[dict[str, np.ndarray], Training]:
     """The arrays of the answers to the test, and how training went."""
+    from harness.engine.memory import memory_growth  # a run from the cache does not pay for numba
+
     split_data, task = split_of(cell.prepared, cell.protocol), cell.protocol.rules.task
     model = cell.model.build()
     on_scale = getattr(model, "on_scale", True)

@@ -27,12 +27,14 @@ def tensor(array: np.ndarray, device: torch.device) -> torch.Tensor:
 @contextmanager
 def reproducible(device: torch.device | str) -> Iterator[None]:
     """Off the CPU, torch takes its deterministic kernels, and warns where it has none."""
-    before = torch.get_deterministic_debug_mode()
-    torch.set_deterministic_debug_mode(max(before, int(torch.device(device).type != "cpu")))
+    if torch.device(device).type == "cpu" or torch.get_deterministic_debug_mode():
+        yield  # setting the mode imports torch's compiler, which takes seconds
+        return
+    torch.set_deterministic_debug_mode("warn")
     try:
         yield
     finally:
-        torch.set_deterministic_debug_mode(before)
+        torch.set_deterministic_debug_mode("default")
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """No cell affects another, and no damaged file is believed."""
 
+import time
 import tracemalloc
 from pathlib import Path
 
@@ -123,3 +124,14 @@ def test_memory_is_not_the_square_of_one_users_sessions():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < test.queries.history.lengths.sum() * 8 / 4
+
+
+def test_memory_is_what_a_model_took_at_its_peak():
+    class Hungry(Unseeded):
+        def fit(self, train, run):
+            self.scores = np.ones(25_000_000)[: train.n_items]
+            time.sleep(0.5)
+            self.scores = self.scores.copy()
+
+    outcome = run(suite(models=[Hungry], metrics=["memory"]))
+    assert 190 < value(outcome, "Hungry", "memory") < 300

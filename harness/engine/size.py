@@ -1,38 +1,11 @@
-"""What a cell costs, apart from its time."""
+"""The size of a trained model."""
 
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import psutil
 
 from harness.plugin.model import Model
-
-SAMPLE_SECONDS = 0.02
-
-
-@contextmanager
-def memory_growth() -> Iterator[Callable[[], int]]:
-    """Gives the most bytes that the process has held so far, beyond those at the start."""
-    process, ended = psutil.Process(), threading.Event()
-    start = peak = int(process.memory_info().rss)
-
-    def growth() -> int:
-        nonlocal peak
-        peak = max(peak, process.memory_info().rss)
-        return peak - start
-
-    def sample() -> None:
-        while not ended.wait(SAMPLE_SECONDS):
-            growth()
-
-    threading.Thread(target=sample, daemon=True).start()
-    try:
-        yield growth
-    finally:
-        ended.set()
 
 
 def count_parameters(model: Model) -> int:
