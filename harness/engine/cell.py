@@ -1,5 +1,6 @@
 """One cell: a model with its parameters, on one dataset, for one seed and fold."""
 
+import json
 import math
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -14,6 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from harness.base import archive
 from harness.base.errors import ModelError
+from harness.data.interactions import Interactions
 from harness.data.queries import EvalSet
 from harness.data.ranking import Ranking
 from harness.data.ratings import Predictions, RatingEvalSet
@@ -32,6 +34,7 @@ from harness.protocol.splitting import SplitData, make_split
 LIST_LENGTH = 100  # stored for every cell, so that adding a metric retrains nothing
 
 Answers = Ranking | Predictions
+Checkpoints = Callable[[Choice, int], Checkpoint]  # of a model and its seed
 
 
 @dataclass(frozen=True)
@@ -121,8 +124,25 @@ def validate(
     return [select.sign * select.of(each) for each in answers]
 
 
+def _shared(
+    checkpoints: Checkpoints,
+    own: Run,
+    given: Interactions,
+    run: Run,
+    child: Any,
+    data: Interactions,
+) -> Checkpoint | None:
+    """None unless the parent hands on the cell's own training data and validation."""
+    theirs, ours = (vars(each) | dict(each.side) for each in (data, given))
+    arrays = [name for name, value in theirs.items() if isinstance(value, np.ndarray)]
+    settings = [(each.task, each.device, each.threads, each.validator) for each in (run, own)]
+    alike = settings[0] == settings[1] and all(theirs[name] is ours.get(name) for name in arrays)
+    model = Choice("model", child.use, json.dumps(child.with_))
+    return checkpoints(model, run.seed) if alike and model.build().validates else None
+
+
 def compute(
-    cell: Cell, on_epoch: Callable[[Epoch], None], checkpoint: Checkpoint | None = None
+    cell: Cell, on_epoch: Callable[[Epoch], None], checkpoints: Checkpoints
 ) -> tuple[dict[str, np.ndarray], Training]:
     """The arrays of the answers to the test, and how training went."""
     from harness.engine.memory import memory_growth  # a run from the cache does not pay for numba
@@ -131,9 +151,10 @@ def compute(
     model = cell.model.build()
     on_scale = getattr(model, "on_scale", True)
     run = last = Run(task, cell.seed or 0, cell.device, cell.threads, on_epoch=on_epoch)
-    run.checkpoint = checkpoint
+    run.checkpoint = checkpoints(cell.model, run.seed)
     if split_data.validation and model.validates:
         run.validator = partial(validate, split_data.validation, cell.select, on_scale=on_scale)
+        run.shared = partial(_shared, checkpoints, replace(run), split_data.train)
     with threadpool_limits(cell.threads), working_clock() as clock, memory_growth() as memory:
         started = clock()
         model.fit(model.view(split_data.train if run.can_validate else split_data.final_train), run)

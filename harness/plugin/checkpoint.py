@@ -15,6 +15,7 @@ from harness.plugin.state import is_torch, torch_adapter
 _MAPPINGS = {kind.__name__: kind for kind in (dict, OrderedDict, Counter)}
 _SEQUENCES = {kind.__name__: kind for kind in (list, tuple)}
 SECONDS = 60.0  # the least time between two writes
+WORTH_KEEPING = 5.0  # seconds of a loop, from which its end is recorded
 _WORK_PER_WRITE = 20  # so that writing a large model takes at most a twentieth of the time
 
 
@@ -33,20 +34,21 @@ class Checkpoint:
     ) -> None:
         self.path, self._inputs, self._due = path, inputs, time.monotonic() + SECONDS
         self._outlines: dict[str, Any] = {}
-        self._begun = 0
+        self._begun, self._began = 0, 0.0
         if (found := archive.load_cached(path)) and not changed(found[1]["inputs"]):
             self._outlines = found[1]["loops"]
 
     def begin(self) -> tuple[str, Any]:
         """A name for the next loop, and the record that it last wrote, or None."""
-        self._begun += 1
+        self._begun, self._began = self._begun + 1, time.monotonic()
         loop = str(self._begun)
         arrays = self._arrays() if loop in self._outlines else {}
         return loop, _unpack(self._outlines.get(loop), arrays)
 
     def is_due(self, loop: str, *, finished: bool) -> bool:
-        """A long loop also records its end, in case a later one is interrupted."""
-        return time.monotonic() >= self._due or (finished and loop in self._outlines)
+        """A long loop also records its end, for an interrupted cell or one that trains alike."""
+        is_long = loop in self._outlines or time.monotonic() >= self._began + WORTH_KEEPING
+        return time.monotonic() >= self._due or (finished and is_long)
 
     def write(self, loop: str, record: Any) -> None:
         """Raises `ModelError` if the record holds more than arrays, tensors and plain data."""

@@ -63,6 +63,11 @@ class Model(Plugin, ABC):
     def score(self, queries: Queries) -> np.ndarray:
         """An array of `len(queries)` x `train.n_items`, in which higher is better."""
 
+    @classmethod
+    def defaults_for(cls, task: str, given: Set[str]) -> dict[str, Any]:
+        """Defaults that depend on the task, for a row that sets the parameters `given`."""
+        return {}
+
     def needed(self) -> Set[str]:
         """`needs`. Override it where they depend on the parameters."""
         return self.needs

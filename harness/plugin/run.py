@@ -12,6 +12,7 @@ import numpy as np
 
 from harness.base.errors import ModelError
 from harness.data.interactions import Interactions
+from harness.data.seeding import seed_globals
 from harness.plugin.checkpoint import Checkpoint
 from harness.plugin.progress import Stateful, Trainable, capture, reinstate
 
@@ -76,6 +77,8 @@ class Run:
     choices: dict[str, Any] = field(default_factory=dict)
     epochs: list[Epoch] = field(default_factory=list)
     checkpoint: Checkpoint | None = None  # from which `train` goes on after an interruption
+    # For a child and its data, the checkpoint that a row of its own would have, if it trains alike.
+    shared: Callable[[Run, Any, Interactions], Checkpoint | None] = lambda *_: None
     resumed_seconds: float = 0.0  # how long the epochs took that were read from it
     still_rising: bool = False  # whether `train` ran out of epochs while validation still improved
 
@@ -153,6 +156,8 @@ class Run:
         """Train another model, exactly as it would be trained in a row of its own."""
         model, choices = child.build(), self.choices.setdefault(child.model_dump_json(), {})
         run = replace(self, choices=choices, epochs=[])
-        model.fit(model.view(train), run)
+        run.checkpoint = self.shared(self, child, train) or self.checkpoint
+        with seed_globals(self.seed):
+            model.fit(model.view(train), run)
         self.still_rising, self.resumed_seconds = run.still_rising, run.resumed_seconds
         return model

@@ -15,7 +15,7 @@ from harness.suite.checks import check_experiment, measure_for, must_be_in, no_r
 from harness.suite.compose import compose, find_suite
 from harness.suite.plan import Data, Experiment, Plan, Row
 from harness.suite.published import read_numbers
-from harness.suite.rows import grid_points, labelled, plan_groups, plan_rows, with_search
+from harness.suite.rows import for_task, grid_points, labelled, plan_groups, plan_rows, with_search
 
 MAX_CELLS = 100_000
 
@@ -109,7 +109,8 @@ def _experiment(
         _slice(given, spot, entry.task) for given, spot in (entry.slices or Items()).located()
     ]
     no_repeats([each.name for each in slices], "slices", entry)
-    rows = [with_search(row, entry.tune) for row in plan_rows(entry.models, groups)]
+    rows = [for_task(row, entry.task) for row in plan_rows(entry.models, groups)]
+    rows = [with_search(row, entry.tune) for row in rows]
     figures = entry.figure if isinstance(entry.figure, list) else [entry.figure]
     with entry.where("published").blamed():
         published = [n for source in entry.published for n in read_numbers(source, entry.task)]

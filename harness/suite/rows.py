@@ -14,7 +14,7 @@ from harness.suite import schema
 from harness.suite.checks import must_be_in
 from harness.suite.compose import merge
 from harness.suite.plan import Row
-from harness.suite.search import Budget, plan_search
+from harness.suite.search import Budget, plan_search, with_values
 
 MAX_GRID = 5_000
 
@@ -103,6 +103,13 @@ def _like(use: schema.ModelUse, earlier: dict[str, Row]) -> Iterator[Row]:
             model = choose("model", model.name, given, where)
         label = labelled(family, point)
         yield Row(label, model, where, family, point, given, like=other.like or other.label)
+
+
+def for_task(row: Row, task: str) -> Row:
+    if not isinstance(model := row.model, Choice):
+        return row
+    defaults = model.build().defaults_for(task, set(row.given))
+    return replace(row, model=with_values(model, defaults, row.where)) if defaults else row
 
 
 def with_search(row: Row, tuning: Budget | None) -> Row:

@@ -15,7 +15,7 @@ from harness.engine.cell import Cell, compute, guarded
 from harness.engine.environment import environment
 from harness.engine.fingerprints import Fingerprints
 from harness.engine.keys import cell_key
-from harness.plugin.checkpoint import Checkpoint
+from harness.engine.trainings import Trainings
 from harness.plugin.run import Epoch
 from harness.plugin.watch import watching
 
@@ -50,16 +50,15 @@ def attempt(job: Job, on_epoch: OnEpoch, fingerprints: Fingerprints) -> Done:
     )
     try:
         if (key := cell_key(job.cell, fingerprints)).digest == job.key:
-            cell, path = job.cell, job.folder.resolve() / f"{job.key}.checkpoint"
-            inputs = partial(fingerprints.observed, *key.modules)
-            checkpoint = Checkpoint(path, inputs, fingerprints.changed)
+            cell, folder = job.cell, job.folder.resolve()
+            trainings, report = Trainings(cell, folder, fingerprints), partial(on_epoch, job.name)
             seeded = seed_globals(cell.seed or 0, key.libraries)
-            with seeded, watching([*key.paths, path]), guarded(cell):
-                arrays, training = compute(cell, partial(on_epoch, job.name), checkpoint)
+            with seeded, watching([*key.paths, folder]), guarded(cell):
+                arrays, training = compute(cell, report, trainings.checkpoint)
             training = replace(training, environment=environment(cell.device, cell.threads))
             facts = {"name": asdict(job.name), "training": asdict(training)}
             ending = cache.store(job.folder, key, arrays, **facts)
-            path.unlink(missing_ok=True)
+            trainings.finish()
     except StorageError:
         raise
     except (Exception, SystemExit) as error:
