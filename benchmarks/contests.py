@@ -7,7 +7,9 @@ PACKAGES = {
     "recbole": ["recbole==1.2.1", "numpy<2", "pandas<2.2", "scipy<1.12", "setuptools<80"],
     "rectools": ["rectools[torch]==0.19.0"],
     "implicit": ["implicit==0.7.3"],
-    "cornac": ["cornac==3.0.1"],
+    "irspack": ["irspack==0.5.2"],
+    "similaripy": ["similaripy==0.7.0"],
+    "cornac": ["cornac==3.4.0"],
     "surprise": ["scikit-surprise==1.1.5", "pandas"],
 }
 
@@ -71,18 +73,25 @@ EPOCHS = [
 
 BPR = ours("bpr", dim=64, negatives=1, epochs=100, lr=0.01, l2=0.01, item_bias=True, patience=None)
 BPR_PEERS = [
-    peer("implicit", "BPR", factors=64, iterations=100),
+    peer("implicit", "BPR", factors=64, iterations=100, random_state=0),
     peer("cornac", "BPR", k=64, max_iter=100, learning_rate=0.01, seed=0),
 ]
 MF_PEERS = [
     peer("cornac", "MF", k=100, max_iter=20, learning_rate=0.005, seed=0),
     peer("surprise", "SVD", random_state=0),
 ]
+BIAS_PEERS = [
+    peer("surprise", "BaselineOnly", verbose=False),
+    peer("cornac", "BaselineOnly", max_iter=10, seed=0),
+]
 
 
-def _neighbours(user_based: bool) -> Entrant:
+def _neighbours(user_based: bool) -> list[Entrant]:
     options = {"name": "pearson", "user_based": user_based}
-    return peer("surprise", "KNNWithMeans", k=40, sim_options=options, verbose=False)
+    return [
+        peer("surprise", "KNNWithMeans", k=40, sim_options=options, verbose=False),
+        peer("cornac", "UserKNN" if user_based else "ItemKNN", k=40, similarity="pearson", seed=0),
+    ]
 
 
 # The title, the work, the two sides, and the goal.
@@ -98,16 +107,56 @@ RATING_MODELS = [
     (
         "nmf, 50 epochs",
         "fit",
-        ours("nmf", epochs=50, patience=None),
-        [peer("surprise", "NMF", random_state=0)],
+        ours("nmf", recipe="published"),
+        [peer("surprise", "NMF", random_state=0), peer("cornac", "NMF", seed=0)],
         2,
     ),
-    ("biases", "fit", ours("biases"), [peer("surprise", "BaselineOnly", verbose=False)], 2),
-    ("user-knn, with predictions", "fit_and_predict", ours("user-knn"), [_neighbours(True)], 2),
-    ("item-knn, with predictions", "fit_and_predict", ours("item-knn"), [_neighbours(False)], 2),
+    ("biases, 10 sweeps", "fit", ours("biases"), BIAS_PEERS, 2),
+    ("user-knn, with predictions", "fit_and_predict", ours("user-knn"), _neighbours(True), 2),
+    ("item-knn, with predictions", "fit_and_predict", ours("item-knn"), _neighbours(False), 2),
 ]
 
+COSINE = {"k": 200, "shrink": 0}
+WALK = {"alpha": 1.0, "beta": 0.5}
+NET = {"alpha": 0.003, "l1_ratio": 0.001}
+IALS = {"n_components": 64, "train_epochs": 15, "alpha0": 0.05, "reg": 1.5, "nu": 0}  # ours, / 20
+# Ours, and then every peer that has the model.
+RANKERS = {
+    "item-knn, 200 neighbours": [
+        ours("item-knn", **COSINE),
+        peer("implicit", "Cosine", K=200),
+        peer("irspack", "CosineKNNRecommender", top_k=200, normalize=True),
+        peer("similaripy", "cosine", **COSINE),
+    ],
+    "user-knn, 200 neighbours": [
+        ours("user-knn", **COSINE),
+        peer("irspack", "CosineUserKNNRecommender", top_k=200),
+        peer("similaripy", "user-cosine", **COSINE),
+    ],
+    "rp3beta, 200 neighbours": [
+        ours("rp3beta", k=200, **WALK),
+        peer("irspack", "RP3betaRecommender", top_k=200, **WALK),
+        peer("similaripy", "rp3beta", k=200, **WALK),
+    ],
+    "puresvd, 64 factors": [
+        ours("puresvd", dim=64, rounds=5),
+        peer("irspack", "TruncatedSVDRecommender", n_components=64),
+    ],
+    "ials, 64 factors, 15 epochs": [
+        ours("ials", dim=64, epochs=15, alpha=20, l2=30),
+        peer("implicit", "ALS", factors=64, iterations=15, alpha=21, regularization=30),
+        peer("irspack", "IALSRecommender", **IALS, loss_type="ORIGINAL"),
+    ],
+    "slim": [ours("slim", k=500, **NET), peer("irspack", "SLIMRecommender", top_k=500, **NET)],
+    "ease": [ours("ease", l2=300), peer("irspack", "DenseSLIMRecommender", reg=300)],
+}
+
 SAME_WORK = [
+    *(
+        Contest(title, "fit_and_rank", data, mine, theirs)
+        for data in ("movielens", "beauty")
+        for title, (mine, *theirs) in RANKERS.items()
+    ),
     *(
         Contest(f"{mine.model}, an epoch", "epoch", data, mine, [theirs])
         for data in SEQUENCES

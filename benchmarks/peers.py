@@ -1,11 +1,11 @@
-"""Measures harness beside RecBole, RecTools, implicit, Cornac and Surprise, and prints the ratios.
+"""Measures harness beside other libraries, and prints the ratios.
 
-    python benchmarks/peers.py [--only PATTERN] [--cores N]
+    python benchmarks/peers.py [--only PATTERN] [--python PATH]
 
-Each measurement is a process of its own, on the same data, split and cores. Its result is kept in
+Each measurement is a process of its own, on the same data, split and core. Its result is kept in
 build/peers, with the peers' environments, and the tables show all that is kept. `--only` is matched
-against names such as `curve/recbole/HRM/gowalla-small`. Curves count epochs and not seconds, so
-only they may be measured on a busy machine. It needs Linux, and the public data.
+against names such as `curve/recbole/HRM/gowalla-small`. Times are CPU seconds. It needs Linux,
+the public data, and an older Python for the peers.
 """
 
 import argparse
@@ -45,7 +45,6 @@ class Measurement:
     work: str
     entrant: Entrant
     data: str
-    cores: int
     epochs: int = 1
 
     def __str__(self) -> str:
@@ -59,16 +58,15 @@ class Measurement:
     def kept(self) -> dict[str, Any]:
         return json.loads(self.path.read_text()) if self.path.exists() else {}
 
-    def take(self) -> None:
+    def take(self, python: str) -> None:
         entrant, file = self.entrant, data_file(self.data)
         task = {"work": self.work, "epochs": self.epochs, "file": str(file)} | vars(entrant)
-        cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[: self.cores]))
+        core = str(min(os.sched_getaffinity(0)))
         script = HERE / "sides" / f"{entrant.side}_side.py"
-        limits = {f"{name}_NUM_THREADS": str(self.cores) for name in ("OMP", "MKL", "OPENBLAS")}
         done = subprocess.run(
-            ["taskset", "-c", cores, python_of(entrant.side), script, json.dumps(task)],
+            ["taskset", "-c", core, python_of(entrant.side, python), script, json.dumps(task)],
             cwd=file.parent,
-            env=os.environ | limits,
+            env=environment(),
             capture_output=True,
             text=True,
         )
@@ -80,13 +78,20 @@ class Measurement:
         print(self, self.path.read_text(), file=sys.stderr)
 
 
-def python_of(side: str) -> Path:
+def environment() -> dict[str, str]:
+    """The same for every side: one thread, huge pages for torch, and no forced BLAS kernel."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
+    threads = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "MKL", "OPENBLAS", "NUMBA")}
+    return kept | threads | {"IRSPACK_NUM_THREADS_DEFAULT": "1", "THP_MEM_ALLOC_ENABLE": "1"}
+
+
+def python_of(side: str, python: str) -> Path:
     if side == "harness":
         return Path(sys.executable)
     home = KEPT / side
     if not (home / "installed").exists():
         torch = [f"torch=={version('torch').partition('+')[0]}"] if side.startswith("rec") else []
-        subprocess.run([sys.executable, "-m", "venv", home], check=True)
+        subprocess.run([python, "-m", "venv", home], check=True)
         subprocess.run([home / "bin/pip", "install", "-q", *torch, *PACKAGES[side]], check=True)
         (home / "installed").touch()
     return home / "bin/python"
@@ -118,9 +123,9 @@ def data_file(name: str) -> Path:
     return file
 
 
-def measurements(contest: Contest, entrant: Entrant, cores: int) -> list[Measurement]:
+def measurements(contest: Contest, entrant: Entrant) -> list[Measurement]:
     """The time, and for an epoch the learning curve."""
-    timed = Measurement(contest.work, entrant, contest.data, cores)
+    timed = Measurement(contest.work, entrant, contest.data)
     if contest.work != "epoch":
         return [timed]
     is_long = any(
@@ -128,21 +133,21 @@ def measurements(contest: Contest, entrant: Entrant, cores: int) -> list[Measure
     )
     return [
         timed,
-        Measurement("curve", entrant, contest.data, cores, MANY_EPOCHS if is_long else 1),
+        Measurement("curve", entrant, contest.data, MANY_EPOCHS if is_long else 1),
     ]
 
 
-def result(contest: Contest, entrant: Entrant, cores: int) -> dict[str, Any]:
+def result(contest: Contest, entrant: Entrant) -> dict[str, Any]:
     found = {"side": entrant.side}
-    for each in measurements(contest, entrant, cores):
+    for each in measurements(contest, entrant):
         found |= each.kept()
     return found
 
 
-def pairs(contests: list[Contest], cores: int) -> Iterator[tuple[Contest, dict, dict]]:
+def pairs(contests: list[Contest]) -> Iterator[tuple[Contest, dict, dict]]:
     """Each contest that has been timed, with our result and the fastest peer's."""
     for contest in contests:
-        mine, *others = (result(contest, each, cores) for each in (contest.ours, *contest.peers))
+        mine, *others = (result(contest, each) for each in (contest.ours, *contest.peers))
         if all("seconds" in each for each in (mine, *others)):
             yield contest, mine, min(others, key=lambda each: each["seconds"])
 
@@ -157,8 +162,16 @@ def ratio(contest: Contest, theirs: float, mine: float | None) -> str:
     return f"{theirs / mine:.1f}" + (" (miss)" if theirs / mine < contest.goal else "")
 
 
-def same_work(cores: int) -> Iterator[dict[str, str]]:
-    for contest, mine, theirs in pairs(SAME_WORK, cores):
+def fitting_ratio(contest: Contest, mine: dict) -> str:
+    """Against the peer that fits soonest, which may be another."""
+    if "fitting" not in mine:
+        return ""
+    soonest = min(result(contest, each)["fitting"] for each in contest.peers)
+    return ratio(contest, soonest, mine["fitting"])
+
+
+def same_work() -> Iterator[dict[str, str]]:
+    for contest, mine, theirs in pairs(SAME_WORK):
         accuracy = (
             each.get("curve", [each.get("accuracy")])[0] if each.get("share", 1) == 1 else None
             for each in (theirs, mine)
@@ -169,13 +182,14 @@ def same_work(cores: int) -> Iterator[dict[str, str]]:
             "peer": theirs["side"],
             "seconds": both(theirs["seconds"], mine["seconds"], ".3g"),
             "ratio": ratio(contest, theirs["seconds"], mine["seconds"]),
+            "fitting alone": fitting_ratio(contest, mine),
             "accuracy": both(*accuracy, ".3f"),
             "GB": both(theirs["gigabytes"], mine["gigabytes"], ".1f"),
         }
 
 
-def same_accuracy(cores: int) -> Iterator[dict[str, str]]:
-    for contest, mine, theirs in pairs(SAME_ACCURACY, cores):
+def same_accuracy() -> Iterator[dict[str, str]]:
+    for contest, mine, theirs in pairs(SAME_ACCURACY):
         if "curve" not in mine or "curve" not in theirs:
             continue
         best = max(theirs["curve"])
@@ -196,20 +210,20 @@ def same_accuracy(cores: int) -> Iterator[dict[str, str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--only", default="", help="measure only what this expression matches")
-    parser.add_argument("--cores", type=int, default=1)
+    parser.add_argument("--python", default="python3.11", help="for the peers' environments")
     given = parser.parse_args()
     wanted = {
         each.path: each
         for contest in (*SAME_WORK, *SAME_ACCURACY)
         for entrant in (*contest.peers, contest.ours)
-        for each in measurements(contest, entrant, given.cores)
+        for each in measurements(contest, entrant)
         if re.search(given.only, str(each))
     }
     for each in wanted.values():
-        each.take()
+        each.take(given.python)
     for table in (same_work, same_accuracy):
         print(f"\n{table.__name__.replace('_', ' ')}, as peer / harness\n")
-        print(tabulate(table(given.cores), "keys", "github", disable_numparse=True))
+        print(tabulate(table(), "keys", "github", disable_numparse=True))
 
 
 if __name__ == "__main__":

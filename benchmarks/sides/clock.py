@@ -1,4 +1,4 @@
-"""Timing, in the same way for every side."""
+"""Timing, in the same way for every side: CPU seconds, which other work does not use up."""
 
 import math
 import time
@@ -22,9 +22,9 @@ def quickest(work: Callable[[], Any]) -> tuple[float, Any]:
     times: list[float] = []
     # A short first call may have been mostly compiling, so it does not count towards the limit.
     while len(times) < 5 and sum(times[1:]) < TIMED_SECONDS / 2:
-        started = time.perf_counter()
+        started = time.process_time()
         result = work()
-        times.append(time.perf_counter() - started)
+        times.append(time.process_time() - started)
         if times[0] > TIMED_SECONDS:
             break
     return min(times), result
@@ -37,10 +37,10 @@ class Stopwatch:
         self.epochs: list[float] = []
 
     def over(self, batches: Iterable[Any], count: int) -> Iterator[Any]:
-        ends = [time.perf_counter()]
+        ends = [time.process_time()]
         for batch in batches:
             yield batch
-            ends.append(time.perf_counter())
+            ends.append(time.process_time())
             if len(ends) > count:
                 self.epochs.append(ends[-1] - ends[0])
                 return

@@ -1,4 +1,4 @@
-"""What every side of a comparison shares. It needs only NumPy, so it runs in each environment."""
+"""What every side of a comparison shares. It imports only NumPy, so it runs in each environment."""
 
 import json
 import sys
@@ -8,7 +8,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from clock import peak_gigabytes
+from clock import peak_gigabytes, quickest
 
 LEARNING_SECONDS = 600
 PATIENCE = 10  # RecBole's default
@@ -18,6 +18,23 @@ task = SimpleNamespace(**json.loads(sys.argv[1]))  # work, model, settings, epoc
 data = SimpleNamespace(**np.load(task.file))
 n_users, n_items = int(data.users.max()) + 1, int(data.items.max()) + 1
 training, held = data.part == 0, data.part == 1
+
+
+def seen_matrix() -> Any:
+    """The binary matrix of training events."""
+    from scipy import sparse
+
+    cells = data.users[training], data.items[training]
+    seen = sparse.csr_matrix((np.ones(len(cells[0]), np.float32), cells), (n_users, n_items))
+    seen.data[:] = 1
+    return seen
+
+
+def fit_and_rank(train: Callable[[], Any], rank: Callable[[Any], np.ndarray]) -> dict[str, float]:
+    """Train, and list each user's best ten among the items that they do not have."""
+    fitting, model = quickest(train)
+    ranking, lists = quickest(lambda: rank(model))
+    return {"seconds": fitting + ranking, "fitting": fitting, "accuracy": ndcg(lists)}
 
 
 def ndcg(lists: np.ndarray) -> float:

@@ -1,4 +1,4 @@
-"""Cornac's MF and BPR."""
+"""Cornac's rating models and BPR."""
 
 from collections import OrderedDict
 
@@ -16,16 +16,27 @@ train = cornac.data.Dataset.build(
 )
 
 
+def trained():
+    return getattr(cornac.models, task.model)(verbose=False, **task.settings).fit(train)
+
+
+def predicted(model):
+    return list(map(model.rate, data.users[held], data.items[held]))
+
+
 def fit():
-    seconds, model = quickest(
-        lambda: getattr(cornac.models, task.model)(**task.settings).fit(train)
-    )
-    if task.model == "MF":
-        accuracy = rmse(map(model.rate, data.users[held], data.items[held]))
-    else:
+    seconds, model = quickest(trained)
+    if task.model == "BPR":
         users = np.column_stack([model.u_factors, np.ones(len(model.u_factors))])
         accuracy = ndcg_of_factors(users, np.column_stack([model.i_factors, model.i_biases]))
+    else:
+        accuracy = rmse(predicted(model))
     return {"seconds": seconds, "accuracy": accuracy}
 
 
-serve(fit=fit)
+def fit_and_predict():
+    seconds, predictions = quickest(lambda: predicted(trained()))
+    return {"seconds": seconds, "accuracy": rmse(predictions)}
+
+
+serve(fit=fit, fit_and_predict=fit_and_predict)

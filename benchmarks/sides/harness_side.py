@@ -5,7 +5,18 @@ from pathlib import Path
 
 import numpy as np
 from clock import neural_epoch, quickest
-from common import data, given_factors, held, n_items, n_users, ndcg, rmse, serve, task
+from common import (
+    data,
+    fit_and_rank,
+    given_factors,
+    held,
+    n_items,
+    n_users,
+    ndcg,
+    rmse,
+    serve,
+    task,
+)
 
 import harness
 from harness.api.workspace import workspace
@@ -38,7 +49,8 @@ def next_item(exclude):
 
 def trained(train, run=None, **settings):
     model = plugin(**task.settings | settings)
-    model.fit(train, run or harness.Run("next-item"))
+    rates = task.work == "fit_and_predict"
+    model.fit(train, run or harness.Run("rating" if rates else "next-item"))
     return model
 
 
@@ -82,6 +94,14 @@ def lists():
     return {"seconds": seconds, "accuracy": ndcg(ranking.top)}
 
 
+def fit_and_list():
+    split_data = next_item("history")
+    return fit_and_rank(
+        lambda: trained(split_data.train),
+        lambda model: rank_each(alone(model.score), split_data.validation, 10)[0].top,
+    )
+
+
 def rank():
     split_data = next_item("none")
     scorers = alone(trained(split_data.train, epochs=1).score)
@@ -112,6 +132,7 @@ serve(
     epoch=epoch,
     fit=fit,
     fit_and_predict=fit_and_predict,
+    fit_and_rank=fit_and_list,
     lists=lists,
     rank=rank,
     load=load,

@@ -1,31 +1,41 @@
-"""implicit's BPR, and its top lists."""
+"""implicit's BPR, ALS and neighbours, and its top lists."""
 
 import numpy as np
 from clock import quickest
 from common import (
-    data,
+    fit_and_rank,
     given_factors,
-    n_items,
     n_users,
     ndcg,
     ndcg_of_factors,
+    seen_matrix,
     serve,
     task,
-    training,
 )
+from implicit.cpu.als import AlternatingLeastSquares
 from implicit.cpu.bpr import BayesianPersonalizedRanking
-from scipy import sparse
+from implicit.nearest_neighbours import CosineRecommender
 
-cells = data.users[training], data.items[training]
-seen = sparse.csr_matrix((np.ones(len(cells[0]), np.float32), cells), (n_users, n_items))
+MODELS = {
+    "ALS": AlternatingLeastSquares,
+    "BPR": BayesianPersonalizedRanking,
+    "Cosine": CosineRecommender,
+}
+seen = seen_matrix()
+
+
+def train():
+    model = MODELS[task.model](**task.settings)
+    model.fit(seen, show_progress=False)
+    return model
+
+
+def rank(model):
+    rows = seen.astype(float) if task.model == "Cosine" else seen  # which takes only doubles
+    return model.recommend(np.arange(n_users), rows, N=10)[0]
 
 
 def fit():
-    def train():
-        model = BayesianPersonalizedRanking(random_state=0, **task.settings)
-        model.fit(seen, show_progress=False)
-        return model
-
     seconds, model = quickest(train)
     return {"seconds": seconds, "accuracy": ndcg_of_factors(model.user_factors, model.item_factors)}
 
@@ -33,8 +43,8 @@ def fit():
 def lists():
     model = BayesianPersonalizedRanking()
     model.user_factors, model.item_factors = given_factors()
-    seconds, (found, _) = quickest(lambda: model.recommend(np.arange(n_users), seen, N=10))
+    seconds, found = quickest(lambda: rank(model))
     return {"seconds": seconds, "accuracy": ndcg(found)}
 
 
-serve(fit=fit, lists=lists)
+serve(fit=fit, lists=lists, fit_and_rank=lambda: fit_and_rank(train, rank))

@@ -13,12 +13,17 @@ def baseline(
 ) -> tuple[float, np.ndarray, np.ndarray]:
     """The mean, and user and item biases by alternating least squares (Koren 2010)."""
     mean = float(train.ratings.mean())
-    residuals, user_bias = train.ratings - mean, np.zeros(train.n_users)
+    residuals, own = train.ratings - mean, train.by_user
+    # The ratings enter only through their sums, so a sweep is two sparse products.
+    rated = sparse.csr_array(
+        (np.ones(len(train)), own.values, own.offsets), (len(own), train.n_items)
+    )
+    raters, user_bias = rated.T, np.zeros(train.n_users)
+    of_users, of_items = own.sums(residuals), np.bincount(train.items, residuals, train.n_items)
+    n_u, n_i = l2_users + own.lengths, l2_items + train.item_counts()
     for _ in range(sweeps):
-        totals = np.bincount(train.items, residuals - user_bias[train.users], train.n_items)
-        item_bias = totals / np.maximum(l2_items + train.item_counts(), 1e-12)
-        totals = np.bincount(train.users, residuals - item_bias[train.items], train.n_users)
-        user_bias = totals / np.maximum(l2_users + train.by_user.lengths, 1e-12)
+        item_bias = (of_items - raters @ user_bias) / np.maximum(n_i, 1e-12)
+        user_bias = (of_users - rated @ item_bias) / np.maximum(n_u, 1e-12)
     return mean, user_bias, item_bias
 
 

@@ -19,7 +19,6 @@ from scipy import sparse
 import harness
 
 TINY = 1e-12
-RUN = 128  # ratings whose factors are gathered at a time
 
 
 @dataclass(frozen=True)
@@ -94,7 +93,11 @@ def pulls(
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """For each row, the sums over its ratings of r q and of rhat q; and the squared error."""
     columns = ratings.indices.astype(np.int32, copy=False).view(np.uint32)
-    return _pulls(ratings.indptr.astype(np.uint64), columns, ratings.data, own, others)
+    dim = own.shape[1]
+    # Zeros fill up the last of the processor's vectors, which is quicker than stopping short.
+    padded = (np.hstack([each, np.zeros((len(each), -dim % 4))]) for each in (own, others))
+    wanted, given, error = _pulls(ratings.indptr.astype(np.int64), columns, ratings.data, *padded)
+    return wanted[:, :dim], given[:, :dim], error
 
 
 @njit(cache=True, fastmath={"reassoc", "contract"})
@@ -105,24 +108,26 @@ def _pulls(
     own: np.ndarray,
     others: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, float]:
-    """There are too few factors to fill the vector units, so the loops run along the ratings."""
-    wanted, given, total, dim = np.zeros_like(own), np.zeros_like(own), 0.0, own.shape[1]
-    q, estimates = np.empty((dim, RUN)), np.empty(RUN)
+    """Four ratings at a time, since a loop over so few factors costs more to start than to run."""
+    wanted, given, total = np.zeros_like(own), np.zeros_like(own), 0.0
     for row in range(len(own)):
-        for first in range(offsets[row], offsets[row + 1], RUN):
-            end = min(first + np.uint64(RUN), offsets[row + 1])
-            r, items = values[first:end], columns[first:end]
-            for n in range(len(r)):
-                estimate = 0.0
-                for k in range(dim):
-                    q[k, n] = others[items[n], k]
-                    estimate += own[row, k] * q[k, n]
-                estimates[n] = estimate
-                total += (r[n] - estimate) ** 2
-            for k in range(dim):
-                up = down = 0.0
-                for n in range(len(r)):
-                    up, down = up + r[n] * q[k, n], down + estimates[n] * q[k, n]
-                wanted[row, k] += up
-                given[row, k] += down
+        last = offsets[row + 1] - 1
+        for at in range(offsets[row], last + 1, 4):
+            # Past the end of the row its last rating is read again, and counts for nothing.
+            second, third, fourth = min(at + 1, last), min(at + 2, last), min(at + 3, last)
+            a, b, c, d = columns[at], columns[second], columns[third], columns[fourth]
+            ra, rb, rc, rd = values[at], values[second], values[third], values[fourth]
+            ea = eb = ec = ed = 0.0
+            for k in range(own.shape[1]):
+                p = own[row, k]
+                ea, eb = ea + p * others[a, k], eb + p * others[b, k]
+                ec, ed = ec + p * others[c, k], ed + p * others[d, k]
+            rb, eb = (rb, eb) if second > at else (0.0, 0.0)
+            rc, ec = (rc, ec) if third > second else (0.0, 0.0)
+            rd, ed = (rd, ed) if fourth > third else (0.0, 0.0)
+            total += (ra - ea) ** 2 + (rb - eb) ** 2 + (rc - ec) ** 2 + (rd - ed) ** 2
+            for k in range(own.shape[1]):
+                qa, qb, qc, qd = others[a, k], others[b, k], others[c, k], others[d, k]
+                wanted[row, k] += ra * qa + rb * qb + rc * qc + rd * qd
+                given[row, k] += ea * qa + eb * qb + ec * qc + ed * qd
     return wanted, given, total

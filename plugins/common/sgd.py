@@ -46,9 +46,9 @@ def shuffled_rows(offsets: np.ndarray, draws: np.ndarray) -> np.ndarray:
     """The numbers of the entries, in a random order within each row (Fisher and Yates)."""
     order = np.empty(len(draws), np.uint64)
     for row in range(len(offsets) - 1):
-        first = offsets[row]
-        for at in range(first, offsets[row + 1]):
-            other = np.uint64(first + int(np.float64(draws[at]) * (at - first + 1)))
+        first = np.uint64(offsets[row])  # unsigned, an index needs no check of sign
+        for at in range(first, np.uint64(offsets[row + 1])):
+            other = first + np.uint64(np.int64(np.float64(draws[at]) * (np.int64(at - first) + 1)))
             order[at] = order[other]
             order[other] = at
     return order
@@ -70,35 +70,41 @@ def _epoch(
     (user_bias, item_bias, p, q, y), (lr, l2, l2_bias, neighbour_lr) = factors, rates
     dim, total, decay = p.shape[1], 0.0, np.float32(1 - lr * l2)
     # What multiplies q is p plus the implicit feedback. `moved` is the sum of p's steps.
-    whole, moved = np.zeros(dim, np.float32), np.zeros(dim, np.float32)
+    whole, start = np.zeros(dim, np.float32), np.zeros(dim, np.float32)
+    moved = np.zeros(dim, np.float32)
     own = np.full(len(q), np.nan)
     for user in users:
-        first, end = offsets[user], offsets[user + 1]
-        norm, kept, pull = np.float32(max(end - first, 1) ** -0.5), np.float32(1), np.float32(1)
-        whole[:] = p[user]
+        first, end = np.uint64(offsets[user]), np.uint64(offsets[user + 1])
+        if first == end:
+            continue
+        norm, kept, pull = np.float32((end - first) ** -0.5), np.float32(1), np.float32(1)
+        for k in range(dim):
+            whole[k] = p[user, k]
         if len(y):
             pull = np.float32(2)  # a step moves the feedback as far as it moves p
             for at in range(first, end):
                 own[items[at]] = residuals[at]
                 for k in range(dim):
                     whole[k] += norm * y[items[at], k]
-        start, bias = whole.copy(), user_bias[user]
+        bias, following, product = user_bias[user], np.uint64(items[order[first]]), np.float32(0)
+        for k in range(dim):
+            start[k] = whole[k]
+            product += q[following, k] * whole[k]
         for place in range(first, end):
-            at = order[place]
-            item, product, term, weight = np.uint64(items[at]), np.float32(0), 0.0, 0.0
-            for k in range(dim):
-                product += q[item, k] * whole[k]
+            at, item, term, weight = order[place], following, 0.0, 0.0
+            after = place + np.uint64(1)
+            following = np.uint64(items[order[after if after < end else first]])
             if neighbours.shape[1]:
                 term, weight = neighbour_term(own, neighbours[item], w[item], c[item])
             error = np.float32(targets[at] - bias - item_bias[item] - term) - product
             total += float(error * error)
             bias += lr * (error - l2_bias * bias)
             item_bias[item] += lr * (error - l2_bias * item_bias[item])
-            step, kept = lr * error, kept * decay
-            for k in range(dim):
-                old = q[item, k]
-                q[item, k] = decay * old + step * whole[k]
-                whole[k] = decay * whole[k] + pull * step * old
+            step, kept, product = lr * error, kept * decay, np.float32(0)
+            for k in range(dim):  # with the next rating's product, whose row is fetched meanwhile
+                old, new = q[item, k], decay * whole[k] + pull * step * q[item, k]
+                product += q[following, k] * new
+                q[item, k], whole[k] = decay * old + step * whole[k], new
             for n in range(neighbours.shape[1]):
                 j = neighbours[item, n]
                 if j >= 0 and not np.isnan(own[j]):

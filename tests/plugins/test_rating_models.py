@@ -13,7 +13,7 @@ from support import plugin
 import harness
 from harness.protocol.index import index_tables
 from harness_plugins.common import content, factors, neighbours, sgd
-from harness_plugins.common.nonnegative import RUN, Factorisation, Peers, pulls
+from harness_plugins.common.nonnegative import Factorisation, Peers, pulls
 
 USERS, ITEMS = 10, 9
 _rng = np.random.default_rng(0)
@@ -383,9 +383,10 @@ def test_the_joint_updates_of_nmf():
     assert_predicts(model, lambda u, i: (p @ q.T)[u, i])
 
 
-def test_the_sums_of_a_row_longer_than_a_run():
+@pytest.mark.parametrize("length", range(1, 10))
+def test_the_sums_over_a_row_of_any_length(length):
     rng = np.random.default_rng(0)
-    r, p, q = rng.random((2, 2 * RUN + 5)), rng.random((2, 3)), rng.random((2 * RUN + 5, 3))
+    r, p, q = rng.random((2, length)), rng.random((2, 3)), rng.random((length, 3))
     expected = r @ q, p @ q.T @ q, ((r - p @ q.T) ** 2).sum()
     for found, right in zip(pulls(sparse.csr_array(r), p, q), expected, strict=True):
         np.testing.assert_allclose(found, right)
