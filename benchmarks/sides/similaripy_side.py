@@ -12,7 +12,8 @@ def train():
     """The two matrices whose product is the scores."""
     if task.model == "user-cosine":
         return similaripy.cosine(seen, **task.settings, **QUIET), seen
-    return seen, getattr(similaripy, task.model)(seen.T, **task.settings, **QUIET).T
+    weights = getattr(similaripy, task.model)(seen.T, **task.settings, **QUIET)
+    return seen, weights.T if task.model == "cosine" else weights
 
 
 def rank(factors):

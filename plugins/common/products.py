@@ -26,13 +26,17 @@ def dense(
 
 @njit(cache=True)
 def _add_product(left: Parts, right: Parts, onto: np.ndarray) -> None:
-    (offsets, middles, weights), (right_offsets, columns, values) = left, right
     for row in range(len(onto)):
-        sums = onto[row]
-        for at in range(offsets[row], offsets[row + 1]):
-            middle, weight = middles[at], weights[at]
-            for entry in range(right_offsets[middle], right_offsets[middle + 1]):
-                sums[columns[entry]] += weight * values[entry]
+        _add_row(left, right, row, onto[row])
+
+
+@njit(cache=True, inline="always")
+def _add_row(left: Parts, right: Parts, row: int, sums: np.ndarray) -> None:
+    (offsets, middles, weights), (right_offsets, columns, values) = left, right
+    for at in range(offsets[row], offsets[row + 1]):
+        middle, weight = middles[at], weights[at]
+        for entry in range(right_offsets[middle], right_offsets[middle + 1]):
+            sums[columns[entry]] += weight * values[entry]
 
 
 def largest(matrix: sparse.csr_array, k: int) -> sparse.csr_array:
@@ -59,9 +63,11 @@ def nearest(
     a, b = (size.astype(np.float32) for size in sizes or map(np.ones, shape))
     skipped = np.full(shape[0], -1) if own is None else own.astype(np.int64)
     pairs = sparse.csr_array((np.ones(left.nnz), left.indices, left.indptr), left.shape)
-    room = int(np.minimum(pairs @ np.diff(right.indptr), min(k, shape[1])).sum())
-    found = _nearest(parts(left), parts(right), k, skipped, a, b, np.float32(shrink), jaccard, room)
-    values, columns, offsets = found
+    terms = pairs @ np.diff(right.indptr)
+    room, is_full = int(np.minimum(terms, min(k, shape[1])).sum()), terms > shape[1]
+    values, columns, offsets = _nearest(
+        parts(left), parts(right), k, skipped, a, b, np.float32(shrink), jaccard, room, is_full
+    )
     # scipy widens the columns to the type of the offsets.
     return sparse.csr_array(
         (values, columns, offsets.astype("i4" if room < 2**31 else "i8")), shape
@@ -79,20 +85,28 @@ def _nearest(
     shrink: np.float32,
     jaccard: bool,
     room: int,
+    is_full: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A row `is_full` if searching its sums is quicker than noting each column that it meets."""
     (offsets, middles, weights), (right_offsets, columns, values) = left, right
     sums, met = np.zeros(len(b), np.float32), np.empty(len(b) + 1, np.uint32)
     keys, ends = np.empty(len(b) + 1, np.int64), np.zeros(len(a) + 1, np.int64)
     kept, kept_bits = np.empty(room, np.int32), np.empty(room, np.int32)
     for row in range(len(a)):
         count = np.uint64(0)
-        for at in range(offsets[row], offsets[row + 1]):
-            middle, weight = middles[at], weights[at]
-            for entry in range(right_offsets[middle], right_offsets[middle + 1]):
-                column, term = columns[entry], weight * values[entry]
-                met[count] = column
-                count += np.uint64((sums[column] == 0) & (term > 0))
-                sums[column] += term
+        if is_full[row]:
+            _add_row(left, right, row, sums)
+            for place in range(len(b)):
+                met[count] = place
+                count += np.uint64(sums[place] > 0)
+        else:
+            for at in range(offsets[row], offsets[row + 1]):
+                middle, weight = middles[at], weights[at]
+                for entry in range(right_offsets[middle], right_offsets[middle + 1]):
+                    column, term = columns[entry], weight * values[entry]
+                    met[count] = column
+                    count += np.uint64((sums[column] == 0) & (term > 0))
+                    sums[column] += term
         size = 0
         for column in met[:count]:
             c, sums[column] = sums[column], 0
