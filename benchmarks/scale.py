@@ -1,6 +1,6 @@
 """How harness behaves on large data and on more cores. It needs Linux.
 
-python benchmarks/scale.py [log] [growth] [das] [cores]
+python benchmarks/scale.py [log] [growth] [das] [gowalla] [cores]
 """
 
 import os
@@ -24,6 +24,7 @@ from harness.plugin import registry
 
 ITEMS, SIZES = 100_000, (10**6, 10**7)
 OTHER_MODELS = "bpr mf svdpp nmf apar cooccurrence sequential-rules session-knn item-knn"
+OTHER_MODELS += " user-knn rp3beta puresvd ials gf-cf vstan tifu-knn up-cf"
 
 
 def command(*arguments: object) -> tuple[float, str]:
@@ -38,7 +39,8 @@ def command(*arguments: object) -> tuple[float, str]:
     if status:
         sys.exit(f"harness {arguments} failed")
     seconds = time.perf_counter() - started
-    return seconds, f"{seconds:.1f} s, {usage.ru_maxrss * 1024 / 1e9:.1f} GB"
+    cpu, memory = usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9
+    return seconds, f"{seconds:.1f} s ({cpu:.1f} of CPU), {memory:.1f} GB"
 
 
 def log(folder: Path) -> None:
@@ -117,6 +119,15 @@ def das(folder: Path) -> None:
     print(f"DAS on a CSV file of 10 million events, for one epoch: {cost}")
 
 
+def gowalla(folder: Path) -> None:
+    suite = Path(__file__).parent.parent / "suites/ledger/zhu-2022.yaml"
+    for name in ("rp3beta", "ials", "gf-cf", "elsa"):
+        out, only = folder / name, f"experiments/gowalla/models=[{name}]"
+        _, cost = command("run", suite, "--set", only, "--no-cache", "--jobs", 1, "--out", out)
+        recall = pd.read_csv(out / "results.csv", index_col="metric")["value"]["recall@20"]
+        print(f"{name} on gowalla-lightgcn: recall@20 {recall:.4f}, {cost}", flush=True)
+
+
 def cores(folder: Path) -> None:
     for suite in ("chapter6", "chapter7"):
         run = "run", suite, "--only", "demo", "--no-cache", "--out", folder / suite
@@ -125,7 +136,7 @@ def cores(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    for part in (log, growth, das, cores):
+    for part in (log, growth, das, gowalla, cores):
         if part.__name__ in sys.argv or not sys.argv[1:]:
             with TemporaryDirectory() as scratch:
                 part(Path(scratch))

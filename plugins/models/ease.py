@@ -64,7 +64,7 @@ class Ease(harness.Ranker):
             room = f"'max_gb' is {limit:g}" if limit else "this machine has too little free"
             raise harness.ModelError(
                 f"ease needs {needed:.3g} GB for {size:,} items, and {room}; "
-                "set 'max_items', or use 'slim' or 'gf-cf'"
+                "set 'max_items', or use 'elsa', which is EASE for large catalogues"
             )
 
     def score(self, queries: harness.Queries) -> np.ndarray:
