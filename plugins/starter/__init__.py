@@ -42,6 +42,11 @@ def _starter_suite(paths: Sequence[Path], options: dict[str, Any]) -> tuple[str,
         clean(find_roles(paths[0], source), source)
         dataset = Table(**source.values)
     tables = dataset.load([file for file in dataset.files() if isinstance(file, Path)])
+    if len(tables.events) > 1 and tables.events["user"].is_unique:
+        raise harness.InputError(
+            f"{paths[0]}: no user has two events, with items such as "
+            f"{tables.events['item'].iloc[-1]!r:.60}; if a row lists several, set 'item_separator'"
+        )
     entry, experiment = choose_experiment(tables, source, dataset.name)
 
     faults = []

@@ -16,7 +16,7 @@ RANKING_METRICS = ["recall@10", "ndcg@10", "coverage@10"]
 # The simplest first, then those that count, then one that is neural.
 MODELS = {
     "rating": ["global-mean", "biases", "item-knn", "mf", "svdpp"],
-    "top-n": ["top", "item-knn", "rp3beta", "ials", "shan"],
+    "top-n": ["top", "item-knn", "rp3beta", "ials", "mult-vae"],
     "next-item": ["top", "item-knn", "sequential-rules", "session-knn", "sasrec"],
     "session-completion": ["top", "cooccurrence", "session-knn", "shan"],
 }

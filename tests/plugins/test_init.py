@@ -144,6 +144,7 @@ def test_sequences_and_pairs(text, use, expected):
         ("user,item,date\n1,2,01/02/2024\n", "set --time-format to day-first or month-first"),
         ("user,item,ordered,paid\n1,2,2024-01-01,2024-03-01\n", "set --time to its name"),
         ("8:\n14,3,2005-09-06\n15,4,2005-09-07\n", "has rows in blocks"),
+        ("user,item\n1,4:5\n2,5:6\n", "no user has two events.*--item-separator"),
         ("user,item\n1,2\n", "too little to train and test on"),
     ],
 )
