@@ -22,6 +22,7 @@ lint: install
 docs: install
 	$(BIN)/python docs/make_reference.py > docs/reference.md
 	$(BIN)/python docs/make_api.py > docs/api.md
+	$(BIN)/python docs/make_ledger.py > docs/ledger.md
 
 lowest: install
 	.ci/wheel lowest $(BIN)/python

@@ -1,4 +1,5 @@
-# S3-Rec's data and protocol (Zhou et al. 2020), with all items ranked.
+# Our default recipes on S3-Rec's data and protocol (Zhou et al. 2020), with all items ranked.
+# ledger/zhou-2020.yaml runs the paper's recipe.
 title: Next item on Amazon Beauty
 seeds: [0, 1, 2]
 
@@ -13,8 +14,9 @@ experiments:
     models: [sasrec, gru4rec, caser, transrec, fpmc, bpr, sequential-rules, item-knn, top]
     metrics: [hit@5, hit@10, ndcg@10, mrr]
     published:
-      - source: Zhou et al. 2020 (S3-Rec)
+      - source: Zhou et al. 2020 (S3-Rec; model-transcribed from an image)
         file: published/zhou-2020-beauty.csv
+        rows: []  # none is trained as the paper's was, so they stand side by side with no verdict
         discrepancies:
           - {model: top, reason: its figure comes out only when test events are counted too}
     # A reference value, and alarms for bugs. They are not targets.

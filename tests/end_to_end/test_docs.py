@@ -24,6 +24,7 @@ def blocks(page, language):
     "text", [text for page in PAGES if page != "tutorial" for text in blocks(page, "yaml")]
 )
 def test_each_suite_is_valid(text):
+    write("paper.csv", *blocks("reproducing", "csv"))
     assert make_plan(write("s.yaml", text)).experiments
 
 
@@ -37,7 +38,7 @@ def test_the_example_plugins_conform_and_run():
     assert run(suite(models=["recent", "markov", "simple", "contrastive"]), plugins=[path]).passed
 
 
-@pytest.mark.parametrize("page", ["reference", "api"])
+@pytest.mark.parametrize("page", ["reference", "api", "ledger"])
 def test_a_generated_page_is_what_the_source_declares(page):
     generated = "\n".join(runpy.run_path(ROOT / f"docs/make_{page}.py")[page]())
     assert PAGES[page] == generated + "\n", "run `make docs`"
