@@ -41,8 +41,8 @@ def numbers() -> pd.DataFrame:
         results = ROOT / "results/reference/ledger" / path.stem / "published.csv"
         measured = {}
         if path.parent.name == "ledger":
-            table = pd.read_csv(results, converters={"setting": str}).dropna(subset="measured")
-            measured = table.set_index(KEY).to_dict("index")
+            table = pd.read_csv(results, keep_default_na=False, na_values={"measured": [""]})
+            measured = table.dropna().set_index(KEY).to_dict("index")
         for experiment in make_plan(path).experiments.values():
             for number in experiment.published:
                 key = number.source.source, *(getattr(number, name) for name in KEY[1:])
