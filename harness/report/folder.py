@@ -23,11 +23,11 @@ from harness.report.stored import FORMAT, MANIFEST, TABLES, facts_in, read_manif
 
 Records = dict[str, Any]  # each experiment's entry in the manifest
 _QUERIES = "queries/{slug}.parquet"
-_FORMAT_1 = [MANIFEST, "report.md", "report.html"]
-_FORMAT_1 += [f"{name}.csv" for name in ("results", "timings", "statistics", "datasets")]
-_FORMAT_1_OF_EACH = [_QUERIES, *(f"tables/{{slug}}.{end}" for end in ("md", "html", "tex"))]
-_FORMAT_1_OF_EACH += ["figures/{slug}.png", "figures/{slug}+*.png"]
-_FORMAT_1_OF_EACH += ["trec/{slug}/*/fold*/qrels.txt", "trec/{slug}/*/fold*/*.seed*.run"]
+# A folder may have no list of its files: it is of the first release, or was copied without it.
+_USUAL = [MANIFEST, "report.md", "report.html", *(f"{name}.csv" for name in TABLES)]
+_USUAL_OF_EACH = [_QUERIES, *(f"tables/{{slug}}.{end}" for end in ("md", "html", "tex"))]
+_USUAL_OF_EACH += ["figures/{slug}.png", "figures/{slug}+*.png", "figures/{slug}+*.pdf"]
+_USUAL_OF_EACH += ["trec/{slug}/*/fold*/qrels.txt", "trec/{slug}/*/fold*/*.seed*.run"]
 
 
 def frames_of(report: Report) -> dict[str, pd.DataFrame]:
@@ -132,9 +132,9 @@ class Folder:
 
     def _unlisted(self) -> dict[str, Owner]:
         manifest = read_manifest(self.path)
-        patterns = dict.fromkeys(manifest["experiments"], _FORMAT_1_OF_EACH)
+        patterns = dict.fromkeys(manifest["experiments"], _USUAL_OF_EACH)
         owners = {}
-        for name, own in (patterns | {SHARED: _FORMAT_1}).items() if patterns else ():
+        for name, own in (patterns | {SHARED: _USUAL}).items() if patterns else ():
             paths = (p for each in own for p in self.path.glob(each.format(slug=file_name(name))))
             files = [path.relative_to(self.path).as_posix() for path in paths]
             owners[name] = Owner(manifest.get("suite", ""), None, files)

@@ -35,7 +35,7 @@ class Owned:
         source: Path | None,
         unlisted: Callable[[], dict[str, Owner]],
     ) -> None:
-        """`unlisted` finds the files of a folder of format 1 that has no list of them."""
+        """`unlisted` finds the files of a folder that has no list of them."""
         self.folder, self._list, self._unlisted = folder, folder / f".harness-{kind}.json", unlisted
         self._me = Owner(suite, os.path.relpath(source, folder.resolve()) if source else "")
         self.owners = self._read()

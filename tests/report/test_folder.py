@@ -45,6 +45,12 @@ def test_other_files_in_the_folder_stay():
     assert Path("tables/notes.tex").read_text() == "mine"
 
 
+def test_a_folder_that_was_copied_without_its_hidden_files_is_still_ours():
+    out = run(suite_file(figure="model")).out
+    (out / ".harness-results.json").unlink()
+    assert run("s.yaml").passed
+
+
 def test_a_suite_of_the_same_name_does_not_replace_anothers_results():
     run(suite_file("a/s.yaml"))
     with pytest.raises(harness.InputError, match=r"of another suite \(a/s.yaml\)"):
