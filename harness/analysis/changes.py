@@ -5,7 +5,7 @@ from typing import Any
 
 from harness.data.result import DatasetFacts, Facts, Use
 
-_RULES = "task", "exclude", "candidates", "relevant", "select", "seeds", "machine"
+_RULES = "protocol", "departures", "select", "seeds", "machine"
 
 
 def changes_between(a: Facts, b: Facts) -> Iterator[str]:

@@ -102,9 +102,9 @@ def _judged(pair: Pair, one: _Side, other: _Side) -> tuple[float, str]:
     if then.data != now.data or not _same_queries(then, one, other):
         return math.nan, "other data or rules"
     if then.within is not None or now.within is not None:
-        return math.nan, "no seeds in format 1"
+        return math.nan, "too few seeds to tell"  # format 1 has only their mean
     if pair.is_unmoved and then.freedom:
-        return math.nan, "other seeds; the shared ones are the same"
+        return math.nan, "more or fewer seeds"
     if one.results and other.results and all(then.place in s.samples for s in (one, other)):
         p = p_of_gap(one.samples[then.place], other.samples[then.place])
     else:
@@ -122,7 +122,7 @@ def _is_seeded(pin: Pin, *sides: _Side) -> bool:
 def _same_queries(pin: Pin, *sides: _Side) -> bool:
     """A baseline does not record them, and is taken on trust."""
     known = [side.results[pin.experiment].facts for side in sides if side.results]
-    asked = [(f.task, f.relevant, f.datasets[pin.dataset].split) for f in known]
+    asked = [(f.protocol, f.departures, f.datasets[pin.dataset].split) for f in known]
     return all(each == asked[0] for each in asked)
 
 

@@ -57,7 +57,7 @@ def _entries(folder: Path) -> list[cache.Entry]:
 
 def _whose(entry: cache.Entry) -> tuple[str, str]:
     if "key" not in entry.facts:
-        return "", "(unfinished, damaged or of an older release)"
+        return "", "(checkpoints, and cells of older releases)"
     if isinstance(name := entry.facts["name"], str):
         return name, "(prepared data)"
     return name["dataset"], re.sub(r"(\[.*\])?(, trial \d+)?$", "", name["model"])

@@ -17,7 +17,7 @@ from harness.engine.fingerprints import Fingerprints
 from harness.engine.keys import Key, hash_of
 
 Stored = tuple[Path, dict[str, np.ndarray], dict[str, Any]]
-_OURS = re.compile(r"[0-9a-f]{16,}(-[0-9a-f]+)?\.(npz|checkpoint)")
+_OURS = re.compile(r"[0-9a-f]{16,}(-[0-9a-f]+)?\.(npz|checkpoint|trained)")
 
 
 @dataclass(frozen=True)
