@@ -1,14 +1,23 @@
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Set
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pydantic
+from numba import njit
 
 import harness
 from harness import param
 
 FACTORS = (4, 2, 2, 1.5)  # each round of the search scales one weight by so much, up or down
+ENTRY = 1 / 8  # of the largest weight
+# The default parts, where they are not those of session completion.
+PARTS = {
+    "next-item": ["sasrec", "ials", "sequential-rules"],
+    "top-n": ["ials", "rp3beta", "item-knn", "gf-cf"],
+    "next-basket": ["personal-top", "top", "tifu-knn"],
+    "rating": ["mf", "item-knn"],
+}
 
 
 class Hybrid(harness.Ranker, harness.RatingModel):
@@ -20,7 +29,7 @@ class Hybrid(harness.Ranker, harness.RatingModel):
     a content model for an item that no one has rated.
 
     The search starts from equal weights and from each model alone. Each part is trained exactly as
-    it would be in a row of its own.
+    it would be in a row of its own, and a neural one that has been is not trained again.
     """
 
     name = "hybrid"
@@ -29,7 +38,7 @@ class Hybrid(harness.Ranker, harness.RatingModel):
     class Params(harness.Params):
         models: list[harness.Child] = param(
             ["shan", "cooccurrence", "personal-top"],
-            "each a name, or {use: NAME, with: {...}}",
+            "each a name, or {use: NAME, with: {...}}; in a suite, the default depends on the task",
             min_length=2,
             validate_default=True,
         )
@@ -40,6 +49,11 @@ class Hybrid(harness.Ranker, harness.RatingModel):
         def check(self) -> None:
             if self.weights is not None and len(self.weights) != len(self.models):
                 raise ValueError("give one weight for each of the 'models'")
+
+    @classmethod
+    def defaults_for(cls, task: str, given: Set[str]) -> dict[str, Any]:
+        # Weights alone were meant for the parts that `describe` shows.
+        return {"models": PARTS[task]} if task in PARTS and not given else {}
 
     def serves(self, task: str) -> bool:
         on_scale = all(getattr(member, "on_scale", True) for member in self.family())
@@ -57,12 +71,7 @@ class Hybrid(harness.Ranker, harness.RatingModel):
         blends: Callable[..., Iterator[np.ndarray]] = (
             self.means if run.task == "rating" else self.blends
         )
-        alone = np.eye(len(self.parts))
-        best, starts = np.ones(len(alone)), [alone]
-        for factor in FACTORS:
-            trials = np.vstack([best, best * factor**alone, best / factor**alone, *starts])
-            best, starts = trials[np.argmax(run.compare(partial(blends, trials)))], []
-        return np.asarray(best / best.sum())
+        return best_weights(len(self.parts), lambda trials: run.compare(partial(blends, trials)))
 
     def predict(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
         return next(self.means(self.weights[None], users, items))
@@ -81,12 +90,11 @@ class Hybrid(harness.Ranker, harness.RatingModel):
         return next(self.blends(self.weights[None], queries))
 
     def blends(self, weightings: np.ndarray, queries: harness.Queries) -> Iterator[np.ndarray]:
-        scores = [standardised(part.score(queries)) for part in self.parts]
+        """Each blend overwrites the one before."""
+        scores = np.stack([standardised(part.score(queries)) for part in self.parts], axis=1)
+        blend = np.empty((len(queries), queries.n_items), np.float32)
         for weights in weightings.astype(np.float32):
-            # Not a matrix product, whose rounding depends on an item's place and would break ties.
-            blend = weights[0] * scores[0]
-            for weight, part in zip(weights[1:], scores[1:], strict=True):
-                blend += weight * part
+            _weigh(scores, weights, blend)
             yield blend
 
     def state(self) -> dict[str, np.ndarray]:
@@ -102,6 +110,29 @@ class Hybrid(harness.Ranker, harness.RatingModel):
             part.restore(
                 {k.removeprefix(prefix): v for k, v in state.items() if k.startswith(prefix)}
             )
+
+
+def best_weights(count: int, merits: Callable[[np.ndarray], list[float]]) -> np.ndarray:
+    """A coordinate search. `merits` tries several weightings at once."""
+    alone = np.eye(count)
+    best, starts = np.ones(count), [alone]
+    for factor in FACTORS:
+        # No factor moves a weight of 0, so a part that is out may enter with a little.
+        entering = (best + alone * best.max() * ENTRY)[best == 0]
+        trials = np.vstack([best, best * factor**alone, best / factor**alone, *starts, entering])
+        trials = trials[np.sort(np.unique(trials, axis=0, return_index=True)[1])]
+        best, starts = trials[np.argmax(merits(trials))], []
+    return np.asarray(best / best.sum())
+
+
+@njit(cache=True)
+def _weigh(scores: np.ndarray, weights: np.ndarray, blend: np.ndarray) -> None:
+    """Not a matrix product, whose rounding depends on an item's place and would break ties."""
+    for query in range(len(blend)):
+        blend[query] = 0
+        for part in range(len(weights)):
+            for item in range(blend.shape[1]):
+                blend[query, item] += weights[part] * scores[query, part, item]
 
 
 def standardised(scores: np.ndarray) -> np.ndarray:

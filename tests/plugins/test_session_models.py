@@ -19,9 +19,11 @@ from equations import (
     sigmoid,
     with_random_weights,
 )
-from support import interactions, plugin
+from support import interactions, plugin, suite
 
 import harness
+from harness.suite.planner import make_plan
+from harness_plugins.models.hybrid import best_weights
 
 
 @pytest.mark.parametrize(
@@ -334,6 +336,29 @@ def test_hybrid():
     model = fitted("hybrid", models=["cooccurrence", "personal-top"], weights=[0.25, 0.75])
     expected = 0.25 * standard("cooccurrence") + 0.75 * standard("personal-top")
     np.testing.assert_allclose(model.score(QUERIES), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("task", "given", "first"),
+    [
+        ("session-completion", {}, "shan"),
+        ("next-item", {}, "sasrec"),
+        ("next-item", {"weights": [1, 1, 1]}, "shan"),
+        ("next-item", {"models": ["top", "ease"]}, "top"),
+        ("top-n", {}, "ials"),
+        ("next-basket", {}, "personal-top"),
+        ("rating", {}, "mf"),
+    ],
+)
+def test_the_parts_of_hybrid_suit_the_task_unless_the_row_sets_them(task, given, first):
+    metric, row = "mae" if task == "rating" else "auc", {"use": "hybrid", "with": given}
+    plan = make_plan(suite(task=task, models=[row], metrics=[metric]))
+    assert plan.experiments["main"].rows[0].model.params["models"][0]["use"] == first
+
+
+def test_a_part_that_loses_the_first_round_can_come_back():
+    weights = best_weights(2, lambda trials: -abs(trials[:, 1] / trials.sum(axis=1) - 0.1))
+    assert weights == pytest.approx([0.9, 0.1], abs=0.02)
 
 
 def order_of(model, context):

@@ -100,7 +100,7 @@ def test_a_table_says_what_fell_back_and_leaves_blank_what_is_no_rating():
     ("change", "message"),
     [
         ({"models": ["das"]}, "'das' cannot do the task 'rating'"),
-        ({"models": ["hybrid"]}, "'hybrid' cannot do the task 'rating'"),
+        ({"models": [{"use": "hybrid", "with": {"models": ["mf", "top"]}}]}, "cannot do the task"),
         ({"metrics": ["recall@5"]}, "'recall' cannot measure the task 'rating'"),
         ({"task": "top-n"}, "'rmse' cannot measure the task 'top-n'"),
         ({"exclude": "history"}, "'exclude' has no use in the task 'rating'"),
