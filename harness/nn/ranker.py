@@ -10,6 +10,7 @@ import torch
 
 from harness.data.interactions import Interactions
 from harness.data.queries import Queries
+from harness.nn.averaging import Average
 from harness.nn.batch import Batch
 from harness.nn.candidates import AllItems
 from harness.nn.device import seeded, working
@@ -60,8 +61,9 @@ class NeuralRanker(Ranker):
             own, penalised = self.make_optimizer(), (self.network, p, len(examples))
             optimizer = Optimizer(*penalised) if own is None else TorchOptimizer(own, *penalised)
             objective = Objective(p, train, run.rng, self.device)
-            epoch = partial(self._epoch, examples, objective, optimizer)
-            run.train(self, epoch, p.epochs, p.patience, LEAST_EPOCHS, resume=[optimizer])
+            average = Average(self.network, p.average)
+            epoch = partial(self._epoch, examples, objective, optimizer, average)
+            run.train(self, epoch, p.epochs, p.patience, LEAST_EPOCHS, resume=[optimizer, average])
 
     def score(self, queries: Queries) -> np.ndarray:
         self.network.eval()
@@ -86,16 +88,22 @@ class NeuralRanker(Ranker):
         return [self.network.n_users, self.network.n_items] if hasattr(self, "network") else []
 
     def _epoch(
-        self, examples: Examples, objective: Objective, optimizer: Optimizer | TorchOptimizer
+        self,
+        examples: Examples,
+        objective: Objective,
+        optimizer: Optimizer | TorchOptimizer,
+        average: Average,
     ) -> float:
         self.network.train()
         total, count, n_steps = torch.zeros((), device=self.device), 0, examples.n_steps
         with working(self.threads, self.device), one_blas_thread():
-            for step in examples.epoch(objective.rng):
-                loss, size = self.network.batch_loss(step, objective), len(step.batch)
-                (loss + self.network.extra_loss(objective.rng)).backward()
-                optimizer.step(size, self.lr_factor(optimizer.steps, n_steps))
-                total, count = total + loss.detach() * size, count + size
+            with average.set_aside():
+                for done, step in enumerate(examples.epoch(objective.rng), 1):
+                    loss, size = self.network.batch_loss(step, objective), len(step.batch)
+                    (loss + self.network.extra_loss(objective.rng)).backward()
+                    optimizer.step(size, self.lr_factor(optimizer.steps, n_steps))
+                    average.after_step(done, n_steps)
+                    total, count = total + loss.detach() * size, count + size
             with torch.no_grad():
                 self.network.eval().finish_epoch()
         return total.item() / count

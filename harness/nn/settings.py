@@ -15,6 +15,7 @@ _AS_IN_PAPERS = {
     "dense_lr_ratio": 1.0,
     "lr": 0.001,
     "batch_size": 512,
+    "average": 0.0,
     "l2": 0.0,
     "weight_decay": 0.0,
 }
@@ -70,6 +71,9 @@ class DescentParams(Recipes):
         "constant", "how the rate falls, to 0 at the end of `epochs`"
     )
     warmup: float = param(0.0, "epochs over which the rate first rises from 0", ge=0)
+    average: float = param(
+        0.3, "rank with the weights' mean over about this share of training; 0 is off", ge=0, le=1
+    )
     batch_size: int | None = param(None, "of a step; by default it suits the data's size", ge=1)
     batch_unit: Literal["examples", "sequences"] = param(
         "examples", "what batch_size counts; in data with sessions, a sequence is one"
