@@ -22,6 +22,7 @@ class Outcome:
     results: pd.DataFrame
     timings: pd.DataFrame
     curves: pd.DataFrame
+    trials: pd.DataFrame
     datasets: pd.DataFrame
     statistics: pd.DataFrame
     published: pd.DataFrame

@@ -15,6 +15,7 @@ CELL = ["experiment", "dataset", "model", "seed", "fold"]
 RESULTS = [*CELL, "slice", "metric", "value"]
 TIMINGS = [*CELL, "epochs", "fit_seconds", "score_seconds", "cached"]
 CURVES = [*CELL, "epoch", "loss", "validation"]
+TRIALS = [*CELL, "trial", "state", "epochs", "validation", "params"]
 DATASETS = ["dataset", "step", "users", "items", "events", "sessions"]
 
 Point = dict[str, str]  # a grid's keys, each with its value as it was typed
@@ -190,7 +191,7 @@ class TopLists:
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """One experiment. `results`, `timings` and `curves` have the columns of those CSV files."""
+    """One experiment. `results`, `timings`, `curves` and `trials` are as in the CSV files."""
 
     name: str
     facts: Facts
@@ -200,6 +201,7 @@ class Result:
     queries: pd.DataFrame  # for each cell and test query, its user and a column for each metric
     failures: dict[CellName, Failure]
     top_lists: Callable[[], Iterable[TopLists]] = tuple  # from the cache, while the run lasts
+    trials: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=TRIALS))
 
     @property
     def heading(self) -> str:

@@ -4,7 +4,7 @@ import json
 import math
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -20,6 +20,7 @@ from harness.data.queries import EvalSet
 from harness.data.ranking import Ranking
 from harness.data.ratings import Predictions, RatingEvalSet
 from harness.data.stored import read_prepared
+from harness.engine import pruning
 from harness.engine.clock import working_clock
 from harness.engine.rank import listed_depth, rank_each
 from harness.engine.rate import rate
@@ -27,6 +28,7 @@ from harness.engine.size import count_parameters
 from harness.plugin.base import Choice
 from harness.plugin.checkpoint import Checkpoint
 from harness.plugin.metric import Measure
+from harness.plugin.model import Model
 from harness.plugin.run import Epoch, Run, Scorers, alone
 from harness.protocol.rules import Protocol
 from harness.protocol.splitting import SplitData, make_split
@@ -51,6 +53,7 @@ class Cell:
     threads: int
     list_length: int
     tested: bool = True  # false for a trial of tuning, which never meets the test data
+    bars: pruning.Bars = ()  # at which such a trial is pruned
 
 
 @dataclass(frozen=True)
@@ -141,6 +144,27 @@ def _shared(
     return checkpoints(model, run.seed) if alike and model.build().validates else None
 
 
+def _fit(model: Model, train: Interactions, run: Run, bars: pruning.Bars) -> float:
+    """Its score on validation: if it is pruned, the best that it had by then."""
+    report = run.on_epoch
+
+    def pruned_at() -> int | None:
+        return pruning.pruned_at([epoch.validation for epoch in run.epochs], bars)
+
+    def watch(epoch: Epoch) -> None:
+        report(epoch)
+        if pruned_at():
+            raise pruning.Pruned
+
+    run.on_epoch = watch
+    with suppress(pruning.Pruned):
+        model.fit(model.view(train), run)
+    if last := pruned_at():
+        del run.epochs[last:]  # a checkpoint may have brought more
+        return pruning.best_of([epoch.validation for epoch in run.epochs])
+    return run.validate(model.scorer(run.task)) if run.can_validate else math.nan
+
+
 def compute(
     cell: Cell, on_epoch: Callable[[Epoch], None], checkpoints: Checkpoints
 ) -> tuple[dict[str, np.ndarray], Training]:
@@ -157,8 +181,8 @@ def compute(
         run.shared = partial(_shared, checkpoints, replace(run), split_data.train)
     with threadpool_limits(cell.threads), working_clock() as clock, memory_growth() as memory:
         started = clock()
-        model.fit(model.view(split_data.train if run.can_validate else split_data.final_train), run)
-        merit = run.validate(model.scorer(task)) if run.can_validate else math.nan
+        train = split_data.train if run.can_validate else split_data.final_train
+        merit = _fit(model, train, run, cell.bars)
         if split_data.refit and cell.tested and run.can_validate:
             model, last = cell.model.build(), replace(run, validator=None, epochs=[])
             model.fit(model.view(split_data.refit), last)

@@ -57,6 +57,7 @@ class ExperimentJobs:
     experiment: Experiment
     datasets: list[DatasetSplits]
     cells: list[PlannedCell]
+    trials: list[list[Any]] = field(default_factory=list)  # of tuning: the rows of trials.csv
 
     @property
     def jobs(self) -> list[Job]:

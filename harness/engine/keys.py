@@ -112,6 +112,7 @@ def cell_key(cell: Cell, fingerprints: Fingerprints) -> Key:
         "threads": cell.threads,
         "list length": cell.list_length,
         "tested": cell.tested,
+        "bars of pruning": [list(bar) for bar in cell.bars],
     }
     plugins = {
         "split": protocol.split,

@@ -30,7 +30,7 @@ class Trainings:
         protocol, rules = self.cell.protocol, self.cell.protocol.rules
         if rules.sampling and rules.sampling.validation == "all":
             protocol = replace(protocol, rules=replace(rules, sampling=None))
-        untested = replace(self.cell, protocol=protocol, list_length=0, tested=False)
+        untested = replace(self.cell, protocol=protocol, list_length=0, tested=False, bars=())
         key = cell_key(replace(untested, model=model, seed=seed), self.fingerprints)
         path = self.folder / f"{key.digest}.checkpoint"
         self.paths.add(path)

@@ -4,13 +4,16 @@ Each trial is a cached cell, and the sampler is seeded. So a search is repeatabl
 interrupted is replayed from the cache up to where it stopped.
 """
 
+import json
+import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any
 
 from harness.base.errors import InputError
 from harness.data.result import Failure
+from harness.engine import pruning
 from harness.engine.ablations import with_inherited_values
 from harness.engine.cell import read_training
 from harness.engine.jobs import ExperimentJobs, JobBuilder, PlannedCell
@@ -36,10 +39,14 @@ class _Study:
         self.asked = 0
         self.pending: list[tuple[Any, dict[str, Any], Job | None]] = []
         self.best: tuple[float, dict[str, Any]] = (float("-inf"), {})
+        self.curves: list[pruning.Curve] = []
+        self.rows: list[list[Any]] = []  # of trials.csv
 
     def ask(self) -> list[Job]:
         self.pending = []
-        while self.asked < self.search.trials and len(self.pending) < ROUND:
+        # The first trial runs alone, to set the first bars.
+        end = min(self.asked // ROUND * ROUND + ROUND if self.asked else 1, self.search.trials)
+        while self.asked < end:
             # The first trial has the row's own parameters, so tuning never loses on validation.
             trial = self.study.ask() if self.asked else None
             space = self.search.space.items() if trial else ()
@@ -54,21 +61,42 @@ class _Study:
         except InputError:  # values that do not go together
             return None
         name = replace(self.job.name, model=f"{self.job.name.model}, trial {self.asked}")
-        return self.builder.job(
-            name, replace(self.job.cell, model=model, list_length=0, tested=False)
-        )
+        bars = pruning.bars_from(self.curves) if self.search.prune else ()
+        cell = replace(self.job.cell, model=model, list_length=0, tested=False, bars=bars)
+        return self.builder.job(name, cell)
 
     def tell(self, endings: Endings) -> None:
         from optuna.trial import TrialState
 
         for trial, values, job in self.pending:
-            ending = endings[job.key] if job else None
-            score = read_training(ending).validation if isinstance(ending, Path) else None
-            merit = None if score is None else self.job.cell.select.sign * score
-            if trial:
-                self.study.tell(trial, merit, TrialState.FAIL if merit is None else None)
-            if merit is not None and merit > self.best[0]:
+            state, score, curve = _outcome(job, endings)
+            merit = self.job.cell.select.sign * score
+            if trial and state == "complete":
+                self.study.tell(trial, merit)
+            elif trial and state == "pruned":
+                trial.report(merit, len(curve))
+                self.study.tell(trial, state=TrialState.PRUNED)
+            elif trial:
+                self.study.tell(trial, state=TrialState.FAIL)
+            if state == "complete" and merit > self.best[0]:
                 self.best = merit, values
+            self.curves.append(curve)
+            tried = self.job.cell.model.params | values
+            params = json.dumps({key: tried[key] for key in self.search.space})
+            name, number = astuple(self.cell.name), len(self.curves)
+            self.rows.append([*name, number, state, len(curve), score, params])
+
+
+def _outcome(job: Job | None, endings: Endings) -> tuple[str, float, pruning.Curve]:
+    """A trial's state, its `select` metric on validation, and its curve."""
+    if not job or not isinstance(ending := endings[job.key], Path):
+        return "failed", math.nan, []
+    training = read_training(ending)
+    curve = [merit for _, merit in training.curve]
+    if training.validation is None:
+        return "failed", math.nan, curve
+    state = "pruned" if pruning.pruned_at(curve, job.cell.bars) else "complete"
+    return state, training.validation, curve
 
 
 def _suggest(trial: Any, key: str, options: Any) -> Any:
@@ -107,4 +135,6 @@ def tune(planned: ExperimentJobs, builder: JobBuilder, compute: Compute) -> Expe
             cell, job=builder.job(cell.name, replace(cell.job.cell, model=model)), chosen=chosen
         )
 
-    return with_inherited_values(replace(planned, cells=list(map(tuned, planned.cells))), builder)
+    trials = [row for study in studies.values() for row in study.rows]
+    planned = replace(planned, cells=list(map(tuned, planned.cells)), trials=trials)
+    return with_inherited_values(planned, builder)

@@ -63,7 +63,15 @@ class NeuralRanker(Ranker):
             objective = Objective(p, train, run.rng, self.device)
             average = Average(self.network, p.average)
             epoch = partial(self._epoch, examples, objective, optimizer, average)
-            run.train(self, epoch, p.epochs, p.patience, LEAST_EPOCHS, resume=[optimizer, average])
+            run.train(
+                self,
+                epoch,
+                p.epochs,
+                p.patience,
+                LEAST_EPOCHS,
+                min_gain=p.min_gain,
+                resume=[optimizer, average],
+            )
 
     def score(self, queries: Queries) -> np.ndarray:
         self.network.eval()

@@ -16,6 +16,7 @@ _AS_IN_PAPERS = {
     "lr": 0.001,
     "batch_size": 512,
     "average": 0.0,
+    "min_gain": 0.0,
     "l2": 0.0,
     "weight_decay": 0.0,
 }
@@ -65,7 +66,7 @@ class DescentParams(Recipes):
 
     dim: int = param(100, "the size of an embedding", ge=1, le=10_000)
     optimizer: Literal["adam", "sgd", "adagrad"] = param("adam", "SGD's rate is for one example")
-    lr: float = lr(0.01)
+    lr: float = lr(0.025)
     dense_lr_ratio: float = param(0.3, "other weights learn at this share of lr", gt=0)
     schedule: Literal["constant", "linear", "cosine"] = param(
         "constant", "how the rate falls, to 0 at the end of `epochs`"
@@ -80,13 +81,14 @@ class DescentParams(Recipes):
     )
     sequence_length: int = param(50, "a user's events are cut into sequences this long", ge=1)
     epochs: int = epochs(30)
-    patience: int | None = patience(2)
+    patience: int | None = patience(3)
+    min_gain: float = param(0.01, "the share by which those epochs must raise the score", ge=0)
     l2: float = l2(0.0)
     weight_decay: float = param(0.0, "decay of all weights, against a batch's mean loss", ge=0)
 
     # `dropout` is searched in the models that have it.
     search_space = {
-        "lr": {"log": [1e-3, 3e-2]},
+        "lr": {"log": [1e-3, 0.1]},
         "l2": {"log": [0.01, 10]},
         "dropout": {"uniform": [0, 0.7]},
     }

@@ -52,9 +52,13 @@ class _Loop:
             self.best = epoch.number
             self.best_state = {name: array.copy() for name, array in model.epoch_state().items()}
 
-    @property
-    def waited(self) -> int:
-        return len(self.epochs) - self.best
+    def has_stalled(self, patience: int, min_gain: float) -> bool:
+        """Whether the last `patience` epochs added no more than this share to the best score."""
+        scores = [each.validation for each in self.epochs if each.validation is not None]
+        if len(scores) <= patience:
+            return False
+        before = max(scores[:-patience])
+        return not max(scores[-patience:]) > before + min_gain * abs(before)
 
     def record(self) -> tuple[Any, ...]:
         seconds = time.perf_counter() - self.started
@@ -109,11 +113,13 @@ class Run:
         patience: int | None,
         at_least: int = 1,
         *,
+        min_gain: float = 0.0,
         resume: Sequence[Stateful] | None = None,
     ) -> None:
         """Call `epoch`, which returns its loss, until validation stops improving. Keep the best.
 
         It stops after `epochs`, or after `patience` with no gain, but not before epoch `at_least`.
+        A gain counts if it is over the share `min_gain` of the score.
         To let it go on after an interruption, give as `resume` all that `epoch` changes besides the
         model and the random generators: objects with `state_dict`, such as torch's optimisers.
         """
@@ -128,7 +134,7 @@ class Run:
             value = self.validate(model.scorer(self.task)) if patience else None
             self.epochs.append(Epoch(number, epochs, loss, value))
             loop.add(self.epochs[-1], model)
-            gives_up = patience and loop.waited >= patience and number >= at_least
+            gives_up = patience and number >= at_least and loop.has_stalled(patience, min_gain)
             loop.finished = bool(gives_up or number == epochs)
             if checkpoint and checkpoint.is_due(name, finished=loop.finished):
                 try:
@@ -140,7 +146,8 @@ class Run:
         if patience and loop.best_state is not None:
             self.choices["epochs"] = loop.best
             # Scores are noisy, so the best epoch need not be the last: the last tenth counts.
-            self.still_rising |= loop.best > 1 and loop.waited <= min(patience - 1, epochs // 10)
+            lately = min(patience, epochs // 10 + 1)
+            self.still_rising |= loop.best > 1 and not loop.has_stalled(lately, min_gain)
             model.restore(loop.best_state)
 
     def _resumed(self, record: Any, model: Trainable, kept: Sequence[Stateful]) -> _Loop:

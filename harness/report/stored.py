@@ -20,6 +20,7 @@ from harness.data.result import (
     DATASETS,
     RESULTS,
     TIMINGS,
+    TRIALS,
     CellName,
     Facts,
     Failure,
@@ -35,12 +36,13 @@ TABLES = {  # each is the file NAME.csv
     "results": RESULTS,
     "timings": TIMINGS,
     "curves": CURVES,
+    "trials": TRIALS,
     "statistics": STATISTICS,
     "published": PUBLISHED,
     "datasets": DATASETS,
 }
 _TEXT = ["experiment", "dataset", "model", "slice", "metric", "step"]
-_TEXT += ["reference", "verdict", "source", "setting"]
+_TEXT += ["reference", "verdict", "source", "setting", "state", "params"]
 
 
 @cache
@@ -105,10 +107,11 @@ def _metric(text: str) -> MetricFacts:
 
 def read_results(path: Path) -> list[Result]:
     """Each experiment in an output folder, as the engine handed it on."""
-    tables, found = [read_table(path, name) for name in ("results", "timings", "curves")], []
+    tables = [read_table(path, name) for name in ("results", "timings", "curves", "trials")]
+    found = []
     for name, record in read_manifest(path)["experiments"].items():
         facts = facts_in(record)
-        results, timings, curves = (
+        results, timings, curves, trials = (
             t[t["experiment"] == name].reset_index(drop=True) for t in tables
         )
         if not facts.metrics:
@@ -120,5 +123,7 @@ def read_results(path: Path) -> list[Result]:
             for cell in facts.cells
             if cell.error
         }
-        found.append(Result(name, facts, results, timings, curves, queries, failures))
+        found.append(
+            Result(name, facts, results, timings, curves, queries, failures, trials=trials)
+        )
     return found

@@ -15,6 +15,7 @@ RANGES = ("log", "uniform", "int")
 
 class Budget(Params):
     trials: int = param(ge=1, le=10_000)
+    prune: bool = True
 
 
 class Tuning(Budget):
@@ -24,6 +25,7 @@ class Tuning(Budget):
 @dataclass(frozen=True)
 class Search:
     trials: int
+    prune: bool  # whether a trial that trails earlier ones is stopped
     space: dict[str, Any]  # for each parameter, a list of values or {kind of range: [low, high]}
 
 
@@ -47,7 +49,7 @@ def plan_search(model: Choice, given: Section, tuning: Budget, where: Where) -> 
             with_values(model, {key: value}, spot.where)
     if not space and isinstance(tuning, Tuning):
         raise where.error(f"'{model.name}' has nothing to tune by default; give 'tune' a 'space'")
-    return Search(tuning.trials, json.loads(json.dumps(space))) if space else None
+    return Search(tuning.trials, tuning.prune, json.loads(json.dumps(space))) if space else None
 
 
 def _corners(key: str, options: Any, where: Where) -> list[Any]:

@@ -35,7 +35,7 @@ class TrunkParams(nn.TrainingParams):
     trunk: Trunk = trunk("s3rec")
     feed_forward: int = feed_forward(4)
     dropout: float = nn.dropout(0.5)
-    lr: float = nn.lr(0.004)
+    lr: float = nn.lr(0.012)
 
 
 class AttentionParams(TrunkParams):

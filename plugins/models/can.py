@@ -99,7 +99,7 @@ class Can(nn.NeuralRanker):
         dropout: float = nn.dropout(0.2)
         item_bias: bool = nn.item_bias()
         l2_attention: float = param(0.0, "lambda on W1 to W4", ge=0)
-        lr: float = nn.lr(0.005)
+        lr: float = nn.lr(0.012)
         # On sparse data a quicker convolution overfits before the embeddings have learned much.
         dense_lr_ratio: float = param(0.1, "other weights learn at this share of lr", gt=0)
 

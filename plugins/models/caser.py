@@ -61,8 +61,9 @@ class Caser(nn.NeuralRanker):
         length: int = param(5, "how many last items it reads", ge=1, le=50)
         horizontal: int = param(16, "filters of each height", ge=1)
         vertical: int = param(4, "filters", ge=1)
-        dropout: float = nn.dropout(0.0)
-        lr: float = nn.lr(0.004)
+        dropout: float = nn.dropout(0.5)
+        lr: float = nn.lr(0.01)
+        l2: float = nn.l2(1.0)
 
         published = {
             "dim": 50,

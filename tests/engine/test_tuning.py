@@ -2,11 +2,12 @@ import json
 import re
 import sys
 
+import pandas as pd
 import pytest
 from support import plugin, run, suite, write
 
 import harness
-from harness.plugin import registry
+from harness.plugin import checkpoint, registry
 from harness.suite.planner import make_plan
 
 DIAL = """
@@ -68,6 +69,48 @@ def test_a_search_is_repeatable_and_goes_on_where_it_stopped(monkeypatch):
     assert len(calls()) == 6 + 2
     assert again == chosen
     assert resumed.results.equals(whole.results)
+
+
+CLIMBER = """
+    from harness_file_dial import Dial, calls
+
+    class Climber(Dial):
+        "Its noise falls with each epoch."
+        name = "climber"
+
+        def fit(self, train, run):
+            if self.params.x > 0.95:
+                raise ValueError("too far")
+            super().fit(train, run)
+            run.train(self, self.epoch, 10, 10, resume=[])
+
+        def epoch(self):
+            self.noise = self.noise * 0.9
+            return 0.0
+"""
+
+
+def searched(prune, **options):
+    models = [{"use": "climber", "tune": {"trials": 20, "prune": prune}}]
+    plugins = [write("dial.py", DIAL), write("climber.py", CLIMBER)]
+    outcome = run(suite(models=models), plugins=plugins, **options)
+    return pd.read_csv(outcome.out / "trials.csv")
+
+
+def test_losing_trials_are_pruned_and_every_trial_is_written_down(monkeypatch):
+    pruned = searched(True, no_cache=True)
+    monkeypatch.setattr(checkpoint, "WORTH_KEEPING", 0)
+    whole = searched(False)
+    assert pruned["trial"].tolist() == list(range(1, 21))
+    assert json.loads(pruned["params"][0]) == {"x": 0}
+    assert set(pruned["state"]) - {"failed"} == {"complete", "pruned"}
+    assert set(whole.query("state != 'failed'")["epochs"]) == {10}
+    failed = whole["params"].map(lambda text: json.loads(text)["x"] > 0.95)
+    assert failed.any() and failed.equals(whole["state"] == "failed")
+    assert pruned["epochs"].sum() < 0.6 * whole["epochs"].sum()
+    assert pruned["validation"].max() > 0.98 * whole["validation"].max()
+    # Now some trials find a finished training, and are pruned all the same.
+    assert searched(True).equals(pruned)
 
 
 def test_an_experiments_budget_goes_to_every_model_with_a_space_and_leaves_what_is_set():
