@@ -49,6 +49,6 @@ class TransE(nn.NeuralRanker):
     class Params(nn.TrainingParams):
         loss: nn.Loss = param("hinge", "the target against its negatives")
         relation_weight: float = param(0.1, "of the item relations' loss", ge=0)
-        lr: float = nn.lr(0.004)
+        lr: float = nn.lr(0.01)
 
         published = nn.PairwiseParams.published | {"loss": "hinge", "lr": 0.01}

@@ -35,6 +35,6 @@ class TransRec(nn.NeuralRanker):
     architecture = TransRecNetwork
 
     class Params(nn.PairwiseParams):
-        lr: float = nn.lr(0.01)
+        lr: float = nn.lr(0.03)
 
         published = nn.PairwiseParams.published | {"dim": 10}

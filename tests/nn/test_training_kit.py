@@ -216,6 +216,26 @@ def test_training_outlasts_a_first_plateau_then_stops_and_keeps_the_best_epoch()
     assert np.array_equal(model.score(problem.test.queries), seen[4])
 
 
+@pytest.mark.parametrize(("min_gain", "epochs"), [(0.0, 9), (0.01, 7)])
+def test_a_gain_that_is_too_small_does_not_keep_training_going(min_gain, epochs):
+    verdicts = iter([1, 2, 3, 4, 5, 5.01, 5.02, 5, 5, 9])
+    run = harness.Run(validator=lambda scorers: [next(verdicts)])
+    plugin("model", "fpmc")(patience=2, min_gain=min_gain).fit(SMALL, run)
+    assert (len(run.epochs), run.choices["epochs"], run.still_rising) == (epochs, 7, False)
+
+
+def test_a_model_ranks_with_the_mean_of_its_weights_and_trains_on_from_the_last():
+    def weights(**params):  # an epoch is one step
+        model = plugin("model", "fpmc")(dim=2, **params)
+        model.fit(SMALL, harness.Run())
+        return model.state()["users.weight"]
+
+    steps = [weights(epochs=epochs, average=0) for epochs in (1, 2, 3)]
+    for average, shares in ((1, [1, 1, 1]), (0.5, [1, 2, 3])):
+        expected = np.average(steps, axis=0, weights=shares)
+        np.testing.assert_allclose(weights(epochs=3, average=average), expected, atol=1e-7)
+
+
 def test_without_validation_every_declared_epoch_runs():
     run = harness.Run()
     plugin("model", "fpmc")(epochs=7).fit(SMALL, run)
