@@ -17,10 +17,10 @@ import pandas as pd
 import harness
 
 # The same four for every trained model. Two more try what is particular to each.
-PLAIN = {"lr": 0.01, "l2": 0}
-SLOW = {"lr": 0.004, "l2": 0}
-PENALISED = {"lr": 0.01, "l2": 1}
-STRONGLY_PENALISED = {"lr": 0.01, "l2": 5}
+PLAIN = {"lr": 0.025, "l2": 0}
+SLOW = {"lr": 0.012, "l2": 0}
+PENALISED = {"lr": 0.025, "l2": 1}
+STRONGLY_PENALISED = {"lr": 0.025, "l2": 5}
 
 
 def trained(fixed: dict, *own: dict) -> list[dict]:
@@ -53,11 +53,14 @@ SESSION_TRIALS = {
     "ease": [{"l2": l2, "history_weight": w} for l2 in (30, 300) for w in (0.03, 0.1, 0.3)],
 }
 SEQUENCE_TRIALS = {
-    "transrec": trained({}, {"lr": 0.002}, {"lr": 0.004, "l2": 0.2}),
-    "hiertrans": trained({}, {"lr": 0.002}, {"lr": 0.004, "l2": 0.2}),
-    "transe": trained({}, {"lr": 0.002}, {"lr": 0.004, "l2": 0.2}),
-    "transfm": trained({}, {"lr": 0.002}, {"lr": 0.004, "l2": 0.2}),
-    "sasrec": trained({"dropout": 0.3}, {"lr": 0.004, "dropout": 0.5}, {"lr": 0.002}),
+    "transrec": trained({}, {"lr": 0.05}, {"lr": 0.012, "l2": 0.2}),
+    "hiertrans": trained({}, {"lr": 0.05}, {"lr": 0.012, "l2": 0.2}),
+    "transe": trained({}, {"lr": 0.05}, {"lr": 0.012, "l2": 0.2}),
+    "transfm": trained({}, {"lr": 0.05}, {"lr": 0.012, "l2": 0.2}),
+    **{
+        name: trained({"dropout": 0.3}, {"lr": 0.012, "dropout": 0.5}, {"lr": 0.004})
+        for name in ("sasrec", "bert4rec", "fmlp", "bsarec", "duorec")
+    },
 }
 
 
@@ -77,6 +80,9 @@ RATING_TRIALS = {
 }
 TOP_N_TRIALS = {
     "rp3beta": grid(alpha=(0.3, 0.6, 1), beta=(0.3, 0.6)),
+    "lightgcn": grid(lr=(0.01, 0.03), batch_l2=(1e-4, 1e-3, 1e-2)),
+    "mult-vae": grid(lr=(0.001, 0.003), beta=(0.05, 0.2, 0.8)),
+    "elsa": grid(lr=(0.03, 0.1), dim=(64, 256, 512)),
     "puresvd": grid(dim=(8, 16, 32, 64, 128, 256)),
     "ials": grid(alpha=(2, 6, 20), l2=(30, 100)),
     "slim": grid(alpha=(0.003, 0.03, 0.3), l1_ratio=(0.001, 0.0001)),

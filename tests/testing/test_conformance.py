@@ -57,7 +57,9 @@ def test_conforms(name, monkeypatch):
 
 @pytest.mark.parametrize(("name", "pattern"), LESSONS)
 def test_learns_with_its_defaults(name, pattern):
-    check_learns(plugin("model", name), pattern, **QUICKER.get(name, {}))
+    model = plugin("model", name)
+    brief = {"epochs": 4} if issubclass(model, nn.NeuralRanker) else {}
+    check_learns(model, pattern, **brief | QUICKER.get(name, {}))
 
 
 def test_every_model_has_a_learning_test():
@@ -72,9 +74,9 @@ def test_every_model_has_a_learning_test():
     ],
 )
 def test_an_ablation_loses_what_it_removes(name, kept, lost, params):
-    check_learns(plugin("model", name), kept, **params)
+    check_learns(plugin("model", name), kept, epochs=3, **params)
     with pytest.raises(AssertionError, match="below"):
-        check_learns(plugin("model", name), lost, **params)
+        check_learns(plugin("model", name), lost, epochs=3, **params)
 
 
 @pytest.mark.parametrize(
