@@ -136,5 +136,5 @@ def _largest_first(keys: np.ndarray, k: int) -> None:
             key = part[at]
             part[at], part[count] = part[count], key
             count += np.uint64(key >= pivot)
-        split = low + np.int64(count)
+        split = int(low + np.int64(count))
         low, high = (split, high) if split <= k else (low, split)

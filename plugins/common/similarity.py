@@ -31,7 +31,7 @@ def item_weights(x: sparse.csr_array, params: Any) -> np.ndarray:
     """BM25's discount of an item with many users."""
     counts = x.sum(axis=0)
     if params.weighting != "bm25":
-        return np.ones_like(counts)
+        return np.asarray(np.ones_like(counts))
     return np.asarray((K1 + 1) / (1 + K1 * (1 - B + B * counts / counts.mean())))
 
 

@@ -20,7 +20,6 @@ class MapMin(Map):
     """`map@k` over min(k, targets) and not over all targets, so that it can always reach 1."""
 
     name = "map-min"
-    cutoff = "required"
 
     def per_query(self, ranking: harness.Ranking, k: int) -> np.ndarray:
         sizes = ranking.targets.lengths

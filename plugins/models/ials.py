@@ -62,7 +62,7 @@ class Ials(harness.Ranker):
             users, _ = self.solve(by_user, self.whitened, self.basis, users, p.steps)
             items, loss = self.solve(by_item, *whiten(users, p.l2), self.item_vectors, p.steps)
             self.set_items(items)
-            return (loss + p.l2 * float(np.vdot(users, users))) / by_user.nnz
+            return float((loss + p.l2 * float(np.vdot(users, users))) / by_user.nnz)
 
         run.train(self, epoch, p.epochs, p.patience)
 
@@ -114,11 +114,11 @@ def _descend(
         y, own = rows[row], columns[offsets[row] : offsets[row + 1]]
         for k in range(dim):
             residual[k] = -y[k]
-        loss += _dot(y, y)
+        loss += float(_dot(y, y))
         for column in own:
             s = _dot(z[column], y)
             _add(residual, np.float32(1) + extra - extra * s, z[column])
-            loss += (1 + extra) * (1 - s) ** 2 - s**2
+            loss += float((1 + extra) * (1 - s) ** 2 - s**2)
         size, carry = _dot(residual, residual), np.float32(0)
         direction[:] = 0
         for _ in range(steps):
@@ -131,7 +131,7 @@ def _descend(
             step = size / _dot(direction, image)
             _add(y, step, direction)
             _add(residual, -step, image)
-            loss -= step * size
+            loss -= float(step * size)
             before, size = size, _dot(residual, residual)
             carry = size / before
     return loss

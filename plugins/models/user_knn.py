@@ -83,7 +83,7 @@ class UserKnn(UserNeighbours, harness.Ranker):
     def usual(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
         if self.params.centre == "biases":
             return np.asarray(self.mean + self.user_bias[users] + self.item_bias[items])
-        return super().usual(users, items) * (self.params.centre == "mean")
+        return np.asarray(super().usual(users, items) * (self.params.centre == "mean"))
 
     def similarity(self, users: np.ndarray, others: np.ndarray, entries: np.ndarray) -> np.ndarray:
         kind = neighbours.MSD if self.params.agreement == "msd" else neighbours.PEARSON
