@@ -13,5 +13,6 @@ def working_clock() -> Iterator[Callable[[], float]]:
     """
     from numba.core import event  # a run from the cache does not pay for numba
 
-    with event.install_listener("numba:compiler_lock", event.TimingListener()) as compiling:
+    compiling = event.TimingListener()  # type: ignore[no-untyped-call]
+    with event.install_listener("numba:compiler_lock", compiling):
         yield lambda: time.perf_counter() - (compiling.duration if compiling.done else 0)

@@ -78,7 +78,7 @@ class Bags:
     def sum(self, vectors: Tensor, weights: Tensor | None = None) -> Tensor:
         """Lists x dim, from a vector for each distinct id and perhaps a weight for each member."""
         weights = vectors.new_ones(len(self.index)) if weights is None else weights
-        total: Tensor = _WeightedSum.apply(self, vectors.contiguous(), weights)  # type: ignore[no-untyped-call]
+        total: Tensor = _WeightedSum.apply(self, vectors.contiguous(), weights)
         return total
 
     def mean(self, vectors: Tensor) -> Tensor:
@@ -94,7 +94,7 @@ class Bags:
 
     def dot(self, vectors: Tensor, queries: Tensor) -> Tensor:
         """For each member, its vector times its list's query."""
-        products: Tensor = _Dot.apply(self, vectors.contiguous(), queries.contiguous())  # type: ignore[no-untyped-call]
+        products: Tensor = _Dot.apply(self, vectors.contiguous(), queries.contiguous())
         return products
 
     def softmax(self, logits: Tensor) -> Tensor:

@@ -103,7 +103,7 @@ class SharedNegatives(Candidates):
         self.width = 1 + len(negatives)
 
     def dot(self, queries: Tensor, vectors: Tensor, bias: Tensor | None = None) -> Tensor:
-        scores: Tensor = _SharedScores.apply(queries, vectors, bias)  # type: ignore[no-untyped-call]
+        scores: Tensor = _SharedScores.apply(queries, vectors, bias)
         return scores
 
     def _row_numbers(self, examples: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -70,7 +70,7 @@ LOSSES: dict[str, Formula] = {
 
 
 def mean_loss(formula: Formula, scores: Tensor, ignored: Tensor) -> Tensor:
-    loss: Tensor = _Loss.apply(formula, scores, ignored)  # type: ignore[no-untyped-call]
+    loss: Tensor = _Loss.apply(formula, scores, ignored)
     return loss
 
 

@@ -30,13 +30,13 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         return linear(x.reshape(-1, x.shape[-1]), weight, bias).view(*x.shape[:-1], len(weight))
     if not _suits(x, weight.T):
         return functional.linear(x, weight, bias)
-    result: Tensor = _Linear.apply(x, weight, bias)  # type: ignore[no-untyped-call]
+    result: Tensor = _Linear.apply(x, weight, bias)
     return result
 
 
 def gram(x: Tensor) -> Tensor:
     """`x.T @ x`, whose symmetry halves the work."""
-    result: Tensor = _Gram.apply(x)  # type: ignore[no-untyped-call]
+    result: Tensor = _Gram.apply(x)
     return result
 
 

@@ -98,7 +98,8 @@ class Block(torch.nn.Module, ABC):
 
     def residual(self, norm: torch.nn.LayerNorm, x: Tensor, change: Tensor) -> Tensor:
         x = x + self.dropout(change)
-        return norm(x) if self.s3rec else x
+        total: Tensor = norm(x) if self.s3rec else x
+        return total
 
 
 class AttentionBlock(Block):
@@ -161,7 +162,8 @@ class Transformer(nn.Network):
         if not np.array_equal(wanted, np.arange(len(x))):  # the last block can skip the rest
             outputs = Outputs(nn.Bags(visible.take(wanted), device), nn.tensor(wanted, device))
         x = last(x, outputs)
-        return x if p.trunk == "s3rec" else self.norm(x)
+        states: Tensor = x if p.trunk == "s3rec" else self.norm(x)
+        return states
 
 
 class CausalTransformer(Transformer):

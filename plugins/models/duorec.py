@@ -32,7 +32,7 @@ class PairedExamples(nn.EventExamples):
         pool, items = self._events_of_item, self.train.items[events]
         first, last = pool.offsets[items], pool.offsets[items + 1] - 1
         drawn = pool.values[rng.integers(first, np.maximum(last, first + 1))]
-        return np.where(drawn == events, pool.values[last], drawn)
+        return np.asarray(np.where(drawn == events, pool.values[last], drawn))
 
     def batch(self, numbers: np.ndarray, rng: np.random.Generator) -> Pairs:
         own, paired = super().batch(numbers, rng), np.flatnonzero(self._has_past[numbers])

@@ -46,9 +46,9 @@ class SasRec(nn.NeuralRanker):
     architecture = CausalTransformer
 
     class Params(transformer.AttentionParams):
-        recipe: Literal[  # type: ignore[assignment]
+        recipe: Literal[
             "default", "published", "s3rec", "full-softmax", "sampled-softmax", "gsasrec"
-        ] = param("default", "a paper's settings; an explicit parameter wins")
+        ] = param("default", "a paper's settings; an explicit parameter wins")  # type: ignore[assignment]
         trunk: Trunk = transformer.trunk("sasrec")
         feed_forward: int = transformer.feed_forward(1)
         positions: Positions = transformer.positions("start")
