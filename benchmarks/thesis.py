@@ -49,7 +49,8 @@ def cost(folder: Path, *arguments: object) -> str:
 
 
 def run(folder: Path, suite: dict, name: str, row: dict) -> str:
-    dataset = suite["datasets"]["gowalla"] | {"use": name, "with": {"path": FILES[name][1]}}
+    split = suite["datasets"]["gowalla"]["split"]  # which is Tmall's too
+    dataset = {"use": name, "with": {"path": FILES[name][1]}, "split": split}
     experiment = suite["experiments"]["demo"] | {"datasets": [name], "models": [row]}
     path = folder / "suite.yaml"
     path.write_text(yaml.safe_dump({"datasets": {name: dataset}, "experiments": {"e": experiment}}))
