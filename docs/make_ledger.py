@@ -26,8 +26,8 @@ shows that a right number comes out right. `make docs` writes this page from
     harness check suites/ledger                                # run it all, against its pins
     harness pin suites/ledger --out results/reference/ledger   # record it again
 
-Each suite states its margins, which were set before it was run: 0.002 for an exact model, 0.005 for
-one with a random start, and 10% for a neural one or where the protocol leaves something open.
+Each suite states its margins, set before it was run: usually 0.002 for an exact model, 0.005
+for one with a random start, and 10% for a neural one or where the protocol leaves something open.
 [The verdicts](regression-testing.md#published-numbers) count the seeds' noise and the printed
 rounding, so a gap within the margin can still be inconclusive. To add a paper, see
 [reproducing a table](reproducing.md). The downloads have not been tried from their real addresses.
