@@ -49,7 +49,7 @@ def run(
     if options.pop("traceback"):
         os.environ["HARNESS_TRACEBACK"] = "1"
     del options["dry_run"]
-    gates = {gate: context.info_name == gate for gate in ("check", "pin")}
+    check, pin = context.info_name == "check", context.info_name == "pin"
     runs = runs_of(**options)
     for each in runs:
         say([f"== {each['suite']}"] * (len(runs) > 1))
@@ -59,7 +59,7 @@ def run(
             say([*found.lines(), *_skipped(found.skipped)])
             continue
         with progress() as trackers:
-            outcome = runner.run(**each | gates, trackers=trackers)
+            outcome = runner.run(**each, check=check, pin=pin, trackers=trackers)
         statuses[each["suite"]] = _conclude(outcome, context.info_name)
     if len(statuses) > 1:
         bad = ", ".join(str(suite) for suite, status in statuses.items() if status)
