@@ -15,8 +15,6 @@ from harness.engine.tuning import tune
 from harness.engine.workers.job import Job
 from harness.suite.plan import Experiment
 
-AFTER_TUNING = "waits for its tuning"
-
 
 @dataclass(frozen=True)
 class Forecast:
@@ -55,25 +53,26 @@ def forecast(
     work: Workspace, planned: Sequence[ExperimentJobs], *, reasons: bool = False
 ) -> Forecast:
     known: dict[str, Job] = {}
-    waiting: list[CellName] = []
-    trials: set[str] = set()
+    trials: dict[str, Job] = {}
+    waiting: dict[CellName, Job] = {}  # each with the first trial that it waits for
     for each in planned:
         for cells in _by_search(each):
             missing, tuned = _replayed(work, replace(each, cells=cells))
-            trials |= missing
-            for job in {job.key: job for job in reversed(tuned.jobs)}.values() if missing else ():
-                waiting.append(job.name)
-            for job in () if missing else tuned.jobs:
-                known.setdefault(job.key, job)
-    pending = work.scheduler.not_cached(known.values())
-    why = reasons_for(pending, work.builder.fingerprints) if reasons else {}
-    to_train = {job.name: why.get(job.key, "") for job in pending}
+            trials |= {job.key: job for job in missing}
+            own = {job.key: job for job in reversed(tuned.jobs)}  # the first of each key
+            if missing:
+                waiting |= {job.name: missing[0] for job in reversed(own.values())}
+            else:
+                known |= {key: job for key, job in reversed(own.items()) if key not in known}
+    causes = {job.name: job for job in work.scheduler.not_cached(known.values())} | waiting
+    why = reasons_for(list(causes.values()), work.builder.fingerprints) if reasons else {}
+    to_train = {name: why.get(job.key, "") for name, job in causes.items()}
     other = f"{work.plan.name}-open"
     instead = f"'harness run {other}' has these experiments, on data that anyone can download."
     instead *= bool(work.builder.skipped) and other in shipped_suites()
     return Forecast(
         cached=[job.name for job in known.values() if job.name not in to_train],
-        to_train=to_train | dict.fromkeys(waiting, AFTER_TUNING * reasons),
+        to_train=to_train,
         trials=len(trials),
         skipped=work.builder.skipped,
         skipped_experiments={
@@ -93,12 +92,12 @@ def _by_search(planned: ExperimentJobs) -> Iterator[list[PlannedCell]]:
     yield from groups.values()
 
 
-def _replayed(work: Workspace, planned: ExperimentJobs) -> tuple[set[str], ExperimentJobs]:
+def _replayed(work: Workspace, planned: ExperimentJobs) -> tuple[list[Job], ExperimentJobs]:
     """Tune from the cache alone. The values are the true ones only if no trial is missing."""
-    missing: set[str] = set()
+    missing: list[Job] = []
 
     def look_up(jobs: Sequence[Job]) -> Mapping[str, Path | Failure]:
-        missing.update(job.key for job in work.scheduler.not_cached(jobs))
+        missing.extend(work.scheduler.not_cached(jobs))
         return {job.key: work.scheduler.endings.get(job.key, Failure("not run")) for job in jobs}
 
     tuned = tune(planned, work.builder, look_up)

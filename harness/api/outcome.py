@@ -1,16 +1,18 @@
 """What a run found, as it ends or from its folder."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import cast
 
 import pandas as pd
 
 from harness.analysis.expect import Verdict
 from harness.analysis.report import Report
 from harness.base.errors import InputError
-from harness.data.result import CellName, Failure
+from harness.data.result import CellName, Failure, Result
 from harness.plugin import registry
+from harness.protocol.rules import Exclude, Rules, Sampling
 from harness.report.folder import frames_of
 from harness.report.stored import MANIFEST, TABLES, read_manifest, read_results, read_table
 
@@ -61,7 +63,7 @@ def read(folder: str | Path) -> Outcome:
     path = Path(folder)
     if not (path / MANIFEST).is_file():
         raise InputError(f"{path} is not an output folder: it has no {MANIFEST}")
-    reports = list(map(Report.of, read_results(path)))
+    reports = [Report.of(_with_protocol(each)) for each in read_results(path)]
     skipped = {name: "it could not be had" for each in reports for name in each.facts.skipped}
     return Outcome(
         **{name: read_table(path, name) for name in TABLES},  # type: ignore[arg-type]
@@ -70,3 +72,12 @@ def read(folder: str | Path) -> Outcome:
         skipped=skipped | read_manifest(path).get("skipped", {}),
         out=path,
     )
+
+
+def _with_protocol(result: Result) -> Result:
+    """The first manifests gave the rules, but not in words."""
+    if (facts := result.facts).protocol:
+        return result
+    sampling = None if facts.candidates == "all" else Sampling(**facts.candidates)
+    rules = Rules(facts.task, cast(Exclude, facts.exclude), sampling, facts.relevant)
+    return replace(result, facts=replace(facts, protocol=str(rules)))

@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import pandas as pd
 import pydantic
@@ -28,7 +28,6 @@ from harness.data.result import (
     Result,
 )
 from harness.plugin.metric import Measure
-from harness.protocol.rules import Exclude, Rules, Sampling
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -83,14 +82,12 @@ def read_table(path: Path, name: str) -> pd.DataFrame:
 
 def _completed(facts: Facts, results: pd.DataFrame, counts: pd.DataFrame) -> Facts:
     """The first manifests left some facts to the CSV files."""
-    sampling = None if facts.candidates == "all" else Sampling(**facts.candidates)
     datasets = {}
     for label, data in facts.datasets.items():
         own: Any = counts[counts["dataset"] == data.entry].drop(columns="dataset")
         datasets[label] = replace(data, counts=own.to_dict("records"))
     return replace(
         facts,
-        protocol=str(Rules(facts.task, cast(Exclude, facts.exclude), sampling, facts.relevant)),
         datasets=datasets,
         models={label: replace(row, family=label) for label, row in facts.models.items()},
         metrics={metric: _metric(metric) for metric in results["metric"].unique()},

@@ -18,12 +18,17 @@ def test_tmall_ijcai16(real_data):
 
 @pytest.mark.real_data("gowalla-small")
 def test_recall_on_gowalla_small(real_data):
-    changes = ["datasets=[gowalla-small]", "models=[das, hybrid, top]", "seeds=[0]", "expect=null"]
+    changes = [
+        "datasets=[gowalla-small]",
+        "models=[das, cooccurrence, top]",
+        "seeds=[0]",
+        "expect=null",
+    ]
     settings = [f"experiments/table-6.1/{change}" for change in changes]
     outcome = run("chapter6-open", only="table-6.1", set=settings, jobs=2)
     assert value(outcome, "top", "recall@20") == pytest.approx(0.14, abs=0.02)
     assert value(outcome, "das", "recall@20") >= 0.55
-    assert value(outcome, "hybrid", "recall@20") >= 0.62
+    assert value(outcome, "cooccurrence", "recall@20") >= 0.5
 
 
 @pytest.mark.real_data("beauty")

@@ -235,7 +235,7 @@ def test_atomic_files_hold_the_training_events():
     events = pd.read_csv(fold / "recbole/recbole.inter", sep="\t")
     train = pd.read_json(fold / "train.jsonl", lines=True, dtype=False)
     for kind in ("user", "item"):
-        ids = pd.read_json(fold / f"{kind}s.json", typ="series", dtype=False, convert_dates=False)
+        ids = pd.read_json(fold / f"{kind}s.json", typ="series", dtype=False)
         places = events[f"{kind}_id:token"].str.removeprefix(kind[0]).astype(int)
         assert ids[places].tolist() == train[kind].tolist()
     assert events.groupby("user_id:token")["timestamp:float"].is_monotonic_increasing.all()

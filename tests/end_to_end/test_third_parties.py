@@ -47,7 +47,7 @@ def test_scaffolded_packages_install_pass_their_tests_and_work_throughout(monkey
     assert "already exists" in cli("new", "model", "new-model").stderr
     assert "should be lower-case" in cli("new", "model", "../x").stderr
     install(monkeypatch, *(f"./{name}" for name in names.values()))
-    assert "8 passed" in python("-m", "pytest", "-q", *names.values())
+    assert "10 passed" in python("-m", "pytest", "-q", *names.values())
     assert set(cli("list").stdout.split()) >= set(names.values())
 
     rows = [

@@ -136,6 +136,8 @@ def test_that_test_sees_a_basket_that_is_half_known(monkeypatch):
 
 
 def plain(value):
+    if callable(value):
+        return plain(value())
     if isinstance(value, harness.Ragged):
         return lists(value)
     if isinstance(value, harness.Interactions):
