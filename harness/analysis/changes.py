@@ -22,14 +22,16 @@ def changes_between(a: Facts, b: Facts) -> Iterator[str]:
         ]
         pairs = [(cell, cells[1][place]) for place, cell in cells[0].items() if place in cells[1]]
         for one, other in pairs:
-            own += _differences(one.tuned, other.tuned, "the tuned ")
             own += _differences(
                 _fields(one, "device", "threads"), _fields(other, "device", "threads")
             )
         if not shared and not own and any(one.key != other.key for one, other in pairs):
-            own.append("its code, or a library or file that it uses")
+            search = "its search, " * bool(a.models[label].trials or b.models[label].trials)
+            own.append(f"{search}its code, or a library or file that it uses")
         elif any("" != one.environment != other.environment != "" for one, other in pairs):
             own.append("the environment")
+        for one, other in pairs:
+            own += _differences(one.tuned, other.tuned, "the tuned ")
         yield from (f"{label}: {each}" for each in dict.fromkeys(own))
 
 

@@ -111,7 +111,7 @@ def _judged(pair: Pair, one: _Side, other: _Side) -> tuple[float, str]:
         p = pair.p if then.freedom + now.freedom >= LEAST_SEEDS - 1 else math.nan
     if not math.isnan(p):
         return p, "within noise"
-    return p, "too few seeds to tell" if _is_seeded(then, one, other) else "moved, with no seed"
+    return p, "too few seeds to tell" if _is_seeded(then, one, other) else "not tested"
 
 
 def _is_seeded(pin: Pin, *sides: _Side) -> bool:

@@ -31,6 +31,6 @@ def test_the_tutorial_does_what_it_says():
     assert "cooccurrence" not in second_plan
     assert "the pins have noticed" in done.stdout
     moved = done.stdout.split("the pins have noticed")[1]
-    assert re.search(r"follow +ndcg@10 .* beyond noise", moved)
-    assert "Changed: main: no-popularity: its code" in moved
+    assert re.search(r"no-popularity +novelty@10 .* beyond noise", moved)
+    assert "Changed: main: follow: its search, its code" in moved
     assert "cooccurrence" not in moved
