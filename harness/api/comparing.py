@@ -103,7 +103,8 @@ def _judged(pair: Pair, one: _Side, other: _Side) -> tuple[float, str]:
         return math.nan, "other data or rules"
     if then.within is not None or now.within is not None:
         return math.nan, "too few seeds to tell"  # format 1 has only their mean
-    if pair.is_unmoved and then.freedom:
+    shared = [(then.seeds[seed], now.seeds[seed]) for seed in then.seeds.keys() & now.seeds.keys()]
+    if shared and all(math.isclose(*each, abs_tol=1e-9) for each in shared):
         return math.nan, "more or fewer seeds"
     if one.results and other.results and all(then.place in s.samples for s in (one, other)):
         p = p_of_gap(one.samples[then.place], other.samples[then.place])

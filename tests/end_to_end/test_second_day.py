@@ -186,6 +186,12 @@ def test_diff_tells_a_real_move_from_noise_and_names_the_change():
     assert "neither an output folder nor a baseline" in cli("diff", "a", "s.yaml").stderr
 
 
+def test_diff_knows_a_pins_further_seeds_for_no_move():
+    outcome = run(suite_file(models=["random"], metrics=["auc"]), pin=True)
+    found = harness.diff(outcome.out, outcome.pinned)
+    assert found.results["verdict"].tolist() == ["more or fewer seeds"]
+
+
 def test_costs_are_shown_and_never_pinned_tested_or_selected_on():
     costs = ["fit-seconds", "score-seconds", "parameters", "memory"]
     rows = [{"use": "fpmc", "with": {"epochs": 1, "dim": 4}}, "ease"]
