@@ -45,8 +45,12 @@ def write(name, text):
     return path
 
 
-def cli(*arguments):
+def cli(*arguments, workers=False):
+    """Cells run in the command's own process unless `workers`, since one takes seconds to start."""
     command = [COMMAND, *map(str, arguments)]
+    placed = workers or any(each.startswith(("--jobs", "--cluster")) for each in command)
+    if command[1] in ("run", "check", "pin", "fit") and not placed:
+        command.insert(2, "--jobs=1")
     return subprocess.run(command, capture_output=True, text=True, timeout=300)
 
 

@@ -18,14 +18,10 @@ def test_tmall_ijcai16(real_data):
 
 @pytest.mark.real_data("gowalla-small")
 def test_recall_on_gowalla_small(real_data):
-    changes = [
-        "datasets=[gowalla-small]",
-        "models=[das, cooccurrence, top]",
-        "seeds=[0]",
-        "expect=null",
-    ]
+    rows = "[{use: das, with: {epochs: 3}}, cooccurrence, top]"
+    changes = ["datasets=[gowalla-small]", f"models={rows}", "seeds=[0]", "expect=null"]
     settings = [f"experiments/table-6.1/{change}" for change in changes]
-    outcome = run("chapter6-open", only="table-6.1", set=settings, jobs=2)
+    outcome = run("chapter6-open", only="table-6.1", set=settings)
     assert value(outcome, "top", "recall@20") == pytest.approx(0.14, abs=0.02)
     assert value(outcome, "das", "recall@20") >= 0.55
     assert value(outcome, "cooccurrence", "recall@20") >= 0.5
@@ -46,9 +42,7 @@ def test_counting_on_tafeng_baskets(real_data):
 
 @pytest.mark.real_data("amazon")
 def test_ratings_of_musical_instruments(real_data):
-    outcome = run(
-        "chapter5-open", only="five-folds", set=["experiments/five-folds/seeds=[0]"], jobs=2
-    )
+    outcome = run("chapter5-open", only="five-folds", set=["experiments/five-folds/seeds=[0]"])
     assert [verdict.met for verdict in outcome.verdicts] == [True] * 3
     errors = outcome.results.query("metric == 'rmse'").groupby("model")["value"].mean()
     assert errors.drop("random").max() <= 1.1

@@ -161,7 +161,7 @@ def test_a_cluster_runs_the_code_of_this_run_and_not_of_the_last(cluster):
 def test_a_killed_worker_and_a_cell_out_of_memory_cost_only_their_cells(on_cluster, cluster):
     where = ["--cluster", cluster.address] if on_cluster else []
     path = suite_file("top", "killed", "greedy", "random")
-    done = cli("run", path, "--plugin", "mine.py", *where)
+    done = cli("run", path, "--plugin", "mine.py", *where, workers=True)
     assert done.returncode == 1
     assert "killed on toy (seed 0) failed: its process died" in done.stderr
     assert "greedy on toy (seed 0) failed: MemoryError: Unable to allocate" in done.stderr
@@ -172,7 +172,7 @@ def test_a_killed_worker_and_a_cell_out_of_memory_cost_only_their_cells(on_clust
 
 
 def test_by_default_even_a_lone_cell_cannot_kill_the_run():
-    done = cli("run", suite_file("killed"), "--plugin", "mine.py")
+    done = cli("run", suite_file("killed"), "--plugin", "mine.py", workers=True)
     assert (done.returncode, "its process died" in done.stderr) == (1, True)
 
 

@@ -118,8 +118,9 @@ def edge_over_chance(name, split_data, task):
 def test_no_counting_model_beats_chance_on_noise(split, params, task, sessions):
     data = nothing_to_learn(len(split) % 3, plugin("split", split).cut, sessions)
     served = list(splits_of(data, split, params, task))
-    for each, name in product(served, RATERS if task == "rating" else RANKERS):
-        assert edge_over_chance(name, each, task) < 4, name
+    for number, each in enumerate(served):  # the exclusions share their training data
+        for name in RATERS if task == "rating" else RANKERS[: 3 if number else None]:
+            assert edge_over_chance(name, each, task) < 4, name
     if split in ("time", "given") and (sessions or TASKS[task].unit == "event"):
         assert served
 
