@@ -14,7 +14,7 @@ from harness.analysis.changes import changes_between
 from harness.analysis.regression import Pair
 from harness.analysis.statistics import ALPHA, holm, p_of_gap
 from harness.analysis.variance import LEAST_SEEDS, Sample, samples_of
-from harness.api.outcome import read
+from harness.api.outcome import past_results
 from harness.base import csvfile
 from harness.base.errors import InputError
 from harness.data.result import Result
@@ -55,7 +55,7 @@ class _Side:
         if path.is_file() and csvfile.header(path)[: len(PLACE)] == PLACE:
             pins = read_pins(path)
         elif path.is_dir():
-            self.results = {each.name: each for each in read(path).reports}
+            self.results = {each.name: each for each in past_results(path)}
             pins = [pin for each in self.results.values() for pin in pins_of(each)]
         else:
             raise InputError(f"{path} is neither an output folder nor a baseline")

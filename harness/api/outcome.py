@@ -61,9 +61,7 @@ def tables_of(reports: Sequence[Report]) -> dict[str, pd.DataFrame]:
 def read(folder: str | Path) -> Outcome:
     """The outcome of the runs that wrote an output folder. It needs no suite, data or cache."""
     path = Path(folder)
-    if not (path / MANIFEST).is_file():
-        raise InputError(f"{path} is not an output folder: it has no {MANIFEST}")
-    reports = [Report.of(_with_protocol(each)) for each in read_results(path)]
+    reports = list(map(Report.of, past_results(path)))
     skipped = {name: "it could not be had" for each in reports for name in each.facts.skipped}
     return Outcome(
         **{name: read_table(path, name) for name in TABLES},  # type: ignore[arg-type]
@@ -72,6 +70,12 @@ def read(folder: str | Path) -> Outcome:
         skipped=skipped | read_manifest(path).get("skipped", {}),
         out=path,
     )
+
+
+def past_results(path: Path) -> list[Result]:
+    if not (path / MANIFEST).is_file():
+        raise InputError(f"{path} is not an output folder: it has no {MANIFEST}")
+    return list(map(_with_protocol, read_results(path)))
 
 
 def _with_protocol(result: Result) -> Result:

@@ -13,22 +13,15 @@ from harness.base.errors import InputError
 from harness.engine import cache
 
 BYTES = {"b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "tb": 10**12}
-SECONDS = {"h": 3600, "d": 86400, "w": 7 * 86400}
-_SPELLINGS = {
-    "": "d",
-    "day": "d",
-    "days": "d",
-    "hour": "h",
-    "hours": "h",
-    "week": "w",
-    "weeks": "w",
-}
+BYTES |= {unit[0]: size for unit, size in BYTES.items()}
+SECONDS = dict.fromkeys(["h", "hour", "hours"], 3600)
+SECONDS |= dict.fromkeys(["", "d", "day", "days"], 86400)
+SECONDS |= dict.fromkeys(["w", "week", "weeks"], 7 * 86400)
 
 
 def prune(folder: Path, older_than: str | None, max_size: str | None) -> str:
     """Delete the files that were used longest ago."""
-    age = _amount(older_than, SECONDS | {k: SECONDS[v] for k, v in _SPELLINGS.items()}, "30d")
-    room = _amount(max_size, BYTES | {unit[0]: size for unit, size in BYTES.items()}, "2GB")
+    age, room = _amount(older_than, SECONDS, "30d"), _amount(max_size, BYTES, "2GB")
     found, now = sorted(_entries(folder), key=lambda entry: -entry.used), time.time()
     totals = accumulate(entry.size for entry in found)
     gone = [e for e, total in zip(found, totals, strict=True) if total > room or now - e.used > age]

@@ -34,7 +34,8 @@ def measure(
     """`fresh` holds the keys of the cells that this run trained. Those met here are taken out."""
     experiment, sign = planned.experiment, planned.experiment.select.sign
     results, timings, curves, queries, cells, failures = [], [], [], [], [], {}
-    of_answers = [measure for measure in experiment.measures if not measure.is_cost]
+    of_costs = {str(m): m.metric for m in experiment.measures if m.is_cost}
+    of_answers = [m for m in experiment.measures if str(m) not in of_costs]
     user_ids = {each.data.label: each.prepared.data.user_ids for each in planned.datasets}
     for cell in planned.cells:
         name, job = astuple(cell.name), cell.job
@@ -57,11 +58,7 @@ def measure(
                 results += [[*name, part, str(m), m.of(sliced)] for m in values]
         seconds = round(training.fit_seconds, 3), round(training.score_seconds, 3)
         costs = Costs(*seconds, training.parameters, training.memory)
-        results += [
-            [*name, "all", str(m), m.metric.of_cell(costs)]
-            for m in experiment.measures
-            if m.is_cost
-        ]
+        results += [[*name, "all", text, each.of_cell(costs)] for text, each in of_costs.items()]
         timings.append([*name, training.epochs, *seconds, record.key not in fresh])
         fresh.discard(record.key)
         for epoch, (loss, merit) in enumerate(training.curve, 1):

@@ -51,16 +51,14 @@ def rank_each(scorers: Scorers, eval_set: EvalSet, list_length: int = 0) -> list
 
 def best_items(scorer: Scorer, eval_set: EvalSet, k: int) -> tuple[Ragged, np.ndarray]:
     """Each query's first k items, and the scores of them all."""
-    lengths, items, scores = [], [], []
+    tops, scores = [], []
     for block in _blocks(eval_set):
         if np.isnan(scored := np.asarray(scorer(block.queries))).any():
             raise ModelError("score returned NaN")
         top = Ranking(block, *_mark(scored, block, min(k, block.n_items))).lists(k)
-        lengths.append(top.lengths)
-        items.append(top.values)
+        tops.append(top)
         scores.append(scored[top.rows, top.values].astype(float))
-    offsets = np.concatenate([[0], *lengths]).cumsum()
-    return Ragged(np.concatenate(items), offsets), np.concatenate(scores)
+    return Ragged.joined(tops), np.concatenate(scores)
 
 
 def _mark(scores: np.ndarray, block: EvalSet, length: int) -> tuple[np.ndarray, ...]:

@@ -39,10 +39,7 @@ def notes_of(report: Report, *, failures: bool = False) -> Iterator[str]:
             "of the training events repeat an item of their user's."
         )
     if any(each.reference for each in report.estimates.values()):
-        yield (
-            f"▲ and ▼: better or worse than {facts.reference or 'the best other model'} "
-            f"(t-test over users, seeds and folds, Holm-corrected, p < {ALPHA})."
-        )
+        yield f"▲ and ▼: {meaning_of_marks(report)}."
     if seeded and len(facts.seeds) < LEAST_SEEDS:
         families = ", ".join(dict.fromkeys(facts.models[label].family for label in seeded))
         yield (
@@ -65,6 +62,14 @@ def notes_of(report: Report, *, failures: bool = False) -> Iterator[str]:
         yield from (f"Failed: {name}: {why.message}" for name, why in report.failures.items())
     if facts.skipped:
         yield f"Skipped for lack of data: {', '.join(facts.skipped)}."
+
+
+def meaning_of_marks(report: Report) -> str:
+    """What a row with ▲ or ▼ is, and by which test."""
+    return (
+        f"better or worse than {report.facts.reference or 'the best other model'} "
+        f"(t-test over users, seeds and folds, Holm-corrected, p < {ALPHA})"
+    )
 
 
 def _about_data(data: DatasetFacts) -> Iterator[str]:

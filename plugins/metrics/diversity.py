@@ -23,9 +23,7 @@ class Diversity(harness.Metric):
         units = sparse.csr_array(
             (counts[owners.values] ** -0.5, (owners.values, owners.rows)), (n_items, len(owners))
         )
-        chosen = sparse.csr_array(
-            (np.ones(len(lists.values)), lists.values, lists.offsets), (len(lists), n_items)
-        )
+        chosen = lists.matrix(n_items, np.float64)
         # The cosines of all ordered pairs add up to the squared length of the vectors' sum.
         starts = range(0, len(lists), LISTS_AT_ONCE)
         sums = (chosen[start : start + LISTS_AT_ONCE] @ units for start in starts)

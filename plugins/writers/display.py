@@ -47,6 +47,7 @@ class Display:
     def harness_cells_planned(self, cells: list[CellName]) -> None:
         self.bars |= dict.fromkeys(cells)
         self.total += len(cells)
+        self.pace.plan(cells)
         self.progress.update(self.overall, total=self.total)
         self._resume()
 
@@ -70,7 +71,7 @@ class Display:
                 self.progress.remove_task(bar)
             self.pace.add(cell, seconds)
             self.latest = ""
-            self.progress.update(self.overall, advance=1, note=self.pace.left(self.bars))
+            self.progress.update(self.overall, advance=1, note=self.pace.left())
         self._say(f"{cell}: {'failed' if error else f'{seconds:.1f} s'}")
 
     @hookimpl
@@ -89,7 +90,7 @@ class Display:
         """A line of progress, where there is no terminal to draw on."""
         with self.lock:
             if self.progress.disable and (news or self.bars):
-                left = f"; {self.pace.left(self.bars)}" * bool(self.bars)
+                left = f"; {self.pace.left()}" * bool(self.bars)
                 count = f"[{self.total - len(self.bars)}/{self.total}]"
                 line = f"{count} {news or 'at work' + self.latest}{left}"
                 print(printable(line), file=sys.stderr)

@@ -4,7 +4,16 @@ from collections.abc import Iterator, Sequence
 from itertools import batched, islice
 
 import harness
-from harness.report import ALPHA, Column, Entry, Report, Table, notes_of, printable, tables_of
+from harness.report import (
+    Column,
+    Entry,
+    Report,
+    Table,
+    meaning_of_marks,
+    notes_of,
+    printable,
+    tables_of,
+)
 
 _SPELT = {
     **{character: "\\" + character for character in "#$%&_{}"},
@@ -108,11 +117,7 @@ def _caption(report: Report, panels: Sequence[Table]) -> str:
         sentences.append("The best is in bold and the runner-up is underlined")
         sentences.append("The last row is the gain of the best over the runner-up")
     if any(each.mark for each in entries):
-        other = facts.reference or "the best other model"
-        sentences.append(
-            f"▲ and ▼: significantly better or worse than {other} "
-            f"(t-test over users, seeds and folds, Holm-corrected, p < {ALPHA})"
-        )
+        sentences.append(f"▲ and ▼: significantly {meaning_of_marks(report)}")
     return escape(". ".join(sentences) + ".")
 
 

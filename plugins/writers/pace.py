@@ -1,7 +1,7 @@
 """How long the rest of a run may take, going by the cells that have ended."""
 
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from statistics import fmean
 
@@ -11,18 +11,26 @@ from harness import CellName
 class Pace:
     def __init__(self) -> None:
         self.started = time.monotonic()
-        self.seconds: defaultdict[str, list[float]] = defaultdict(list)  # of each model's cells
+        # For each model: its cells that have not ended, those that have, and their seconds.
+        self.waiting, self.ended = Counter[str](), Counter[str]()
+        self.seconds: defaultdict[str, float] = defaultdict(float)
+
+    def plan(self, cells: Iterable[CellName]) -> None:
+        self.waiting.update(map(_model, cells))
 
     def add(self, cell: CellName, seconds: float) -> None:
-        self.seconds[_model(cell)].append(seconds)
+        model = _model(cell)
+        self.waiting[model] -= 1
+        self.ended[model] += 1
+        self.seconds[model] += seconds
 
-    def left(self, waiting: Iterable[CellName]) -> str:
+    def left(self) -> str:
         """A cell is taken to cost what its model's have, or else what the average model's have."""
-        means = {model: fmean(each) for model, each in self.seconds.items()}
-        if not (done := sum(map(sum, self.seconds.values()))):
+        if not (done := sum(self.seconds.values())):
             return "time left unknown"
+        means = {model: total / self.ended[model] for model, total in self.seconds.items()}
         usual = fmean(means.values())
-        work = sum(means.get(_model(cell), usual) for cell in waiting)
+        work = sum(count * means.get(model, usual) for model, count in self.waiting.items())
         return f"about {_spelt((time.monotonic() - self.started) * work / done)} left"
 
 
